@@ -1,0 +1,68 @@
+package toolbox
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/skein-project/skein/internal/image/cache"
+	"github.com/skein-project/skein/internal/image/checkout"
+)
+
+// KubernetesVersion is the lab's Kubernetes. tools/kubernetes/go.mod must agree.
+const KubernetesVersion = "1.34.3"
+
+var kubernetesPrograms = []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kube-proxy", "kubectl"}
+
+// kubernetesTool prefers a download to a build. Both fill the same entry, so
+// a change of PATH, as under sudo, does not fetch Kubernetes again.
+func kubernetesTool(c cache.Cache, source string) tool {
+	t := tool{
+		title:  "Kubernetes " + KubernetesVersion + " from conda-forge",
+		groups: []Group{Test, Lab},
+		entry:  c.Entry("kubernetes", runtime.GOARCH, KubernetesVersion),
+		fill:   fetchKubernetes,
+		links:  map[string]string{"bin/kubectl": "kubectl", "bin/kube-apiserver": "kube-apiserver"},
+	}
+	if _, err := exec.LookPath("micromamba"); err != nil {
+		t.title = "Kubernetes " + KubernetesVersion + " from source"
+		t.note = ": about ten minutes on two cores; micromamba on PATH makes it a download"
+		t.fill = func(ctx context.Context, dir string) error { return buildKubernetes(ctx, source, dir) }
+	}
+	return t
+}
+
+func fetchKubernetes(ctx context.Context, dir string) error {
+	work := filepath.Join(dir, "micromamba")
+	prefix := filepath.Join(work, "prefix")
+	cmd := exec.CommandContext(ctx, "micromamba", "create", "--yes", "--quiet", "--root-prefix", work, "--prefix", prefix,
+		"--override-channels", "--channel", "conda-forge",
+		"kubernetes-server=="+KubernetesVersion, "kubernetes-node=="+KubernetesVersion, "kubernetes-client=="+KubernetesVersion)
+	// Left alone, micromamba keeps packages and a list of prefixes in the home directory.
+	cmd.Env = append(cmd.Environ(), "CONDA_PKGS_DIRS="+filepath.Join(work, "pkgs"), "XDG_CACHE_HOME="+work, "MAMBA_REGISTER_ENVS=false")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("micromamba: %w\n%s\ntake micromamba off PATH to build Kubernetes from source instead", err, bytes.TrimSpace(out))
+	}
+	for _, name := range kubernetesPrograms {
+		if err := os.Rename(filepath.Join(prefix, "bin", name), filepath.Join(dir, name)); err != nil {
+			return err
+		}
+	}
+	return os.RemoveAll(work)
+}
+
+func buildKubernetes(ctx context.Context, source, dir string) error {
+	v := strings.Split(KubernetesVersion, ".")
+	ldflags := "-s -w"
+	for _, pkg := range []string{"k8s.io/component-base/version", "k8s.io/client-go/pkg/version"} {
+		ldflags += fmt.Sprintf(" -X %[1]s.gitVersion=v%[2]s -X %[1]s.gitMajor=%[3]s -X %[1]s.gitMinor=%[4]s", pkg, KubernetesVersion, v[0], v[1])
+	}
+	_, err := checkout.Go(ctx, filepath.Join(source, "tools", "kubernetes"), runtime.GOARCH,
+		"build", "-buildvcs=false", "-ldflags", ldflags, "-o", dir, "tool")
+	return err
+}
