@@ -1,0 +1,103 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// DNSRecord is one record set: all the values of one type at one name.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=skein
+// +kubebuilder:printcolumn:name="FQDN",type=string,JSONPath=`.status.fqdn`
+// +kubebuilder:printcolumn:name="Type",type=string,JSONPath=`.spec.recordType`
+// +kubebuilder:printcolumn:name="Targets",type=string,JSONPath=`.spec.targets`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type DNSRecord struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   DNSRecordSpec   `json:"spec"`
+	Status DNSRecordStatus `json:"status,omitempty"`
+}
+
+// DNSRecordSpec describes a record set. Every field may be changed.
+//
+// +kubebuilder:validation:XValidation:fieldPath=".targets",rule="self.recordType != 'A' || self.targets.all(t, isIP(t.trim()) && !t.contains(':'))",message="each target of an A record must be an IPv4 address, such as 192.0.2.10"
+// +kubebuilder:validation:XValidation:fieldPath=".targets",rule="self.recordType != 'AAAA' || self.targets.all(t, isIP(t.trim()) && t.contains(':'))",message="each target of an AAAA record must be an IPv6 address, such as 2001:db8::10"
+// +kubebuilder:validation:XValidation:fieldPath=".targets",rule="self.recordType != 'CNAME' || size(self.targets) == 1",message="a CNAME record has exactly one target"
+// +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`!(self.recordType in ['CNAME', 'NS', 'PTR']) || self.targets.all(t, t.matches(r'^\s*[\w-]{1,63}(\.[\w-]{1,63})*\.?\s*$') && !isIP(t.trim()))`,message="each target must be a full host name, such as web.example.com; for an address, use recordType A or AAAA"
+// +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`self.recordType != 'MX' || self.targets.all(t, t.matches(r'^\s*\d{1,5}\s+[\w.-]+\s*$'))`,message="each target of an MX record must be a preference and a host, such as '10 mail.example.com'"
+// +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`self.recordType != 'SRV' || self.targets.all(t, t.matches(r'^\s*(\d{1,5}\s+){3}[\w.-]+\s*$'))`,message="each target of an SRV record must be a priority, a weight, a port and a host, such as '0 5 443 web.example.com'"
+// +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`self.recordType != 'CAA' || self.targets.all(t, t.matches(r'^\s*\d{1,3}\s+[A-Za-z0-9]+\s+\S'))`,message="each target of a CAA record must be flags, a tag and a value, such as '0 issue letsencrypt.org'"
+// +kubebuilder:validation:XValidation:fieldPath=".zone",rule="has(self.zone) || self.name.trim() != '@'",message="the name @ is a zone's apex, so say which zone"
+// +kubebuilder:validation:XValidation:fieldPath=".name",rule="!has(self.zone) || !self.name.trim().endsWith('.') || ('.' + self.name.trim().lowerAscii()).endsWith('.' + self.zone.trim().lowerAscii() + (self.zone.trim().endsWith('.') ? '' : '.'))",message="a name that ends in a dot is a full name, and must be inside spec.zone"
+// +kubebuilder:validation:XValidation:fieldPath=".name",rule="self.recordType != 'CNAME' || self.name.trim() != '@'",message="a zone's apex cannot be a CNAME; use A or AAAA"
+type DNSRecordSpec struct {
+	// Zone is the zone to write to. Without it, name must be a full name,
+	// and the longest matching zone of any DNSIntegration is used.
+	Zone DNSZone `json:"zone,omitempty"`
+	// Name is a full name, or one relative to zone. "@" is the zone's apex, and a first label "*" is a wildcard.
+	// +kubebuilder:validation:MaxLength=255
+	// +kubebuilder:validation:XValidation:rule=`self.matches(r'^\s*(@|(\*|[\w-]{1,63})(\.[\w-]{1,63})*\.?)\s*$')`,message="must be @ or a domain name in ASCII with labels of at most 63 characters, such as www, *.apps or www.example.com"
+	// +kubebuilder:validation:XValidation:rule=`!('.' + self.trim().lowerAscii() + '.').contains('._skein.')`,message="the label _skein is reserved for ownership markers"
+	Name string `json:"name"`
+	// RecordType is the type of the set.
+	// +kubebuilder:validation:Enum=A;AAAA;CNAME;TXT;MX;SRV;CAA;NS;PTR
+	RecordType string `json:"recordType"`
+	// Targets are the set's values, written as in a zone file. Host names are always full names.
+	// A TXT value is bare: it is served exactly as written, with no quoting or escapes.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:items:MaxLength=4096
+	// +listType=atomic
+	Targets []string `json:"targets"`
+	// TTL is how many seconds resolvers may keep an answer. The default is 60.
+	// +kubebuilder:validation:Minimum=0
+	TTL *int32 `json:"ttl,omitempty"`
+	// Integration names the only DNSIntegration to write to. Without it, every one that has the zone is used.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$`
+	Integration string `json:"integration,omitempty"`
+}
+
+// DNSRecordStatus says where a record is served.
+type DNSRecordStatus struct {
+	// FQDN is the full name that the spec asks for, in lower case and with no trailing dot.
+	FQDN string `json:"fqdn,omitempty"`
+	// Published lists the sets that this record holds. After a change of name, type or zone,
+	// the old set stays until the new one is served.
+	// +listType=atomic
+	Published []DNSPublishedSet `json:"published,omitempty"`
+
+	// Conditions are Ready, and provider.NAME for each DNSIntegration that the record goes to.
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// DNSPublishedSet identifies a record set at one integration.
+type DNSPublishedSet struct {
+	// Integration is the DNSIntegration that wrote the set.
+	Integration string `json:"integration"`
+	// Zone is the zone that holds it.
+	Zone string `json:"zone"`
+	// Name is its full name.
+	Name string `json:"name"`
+	// RecordType is its type.
+	RecordType string `json:"recordType"`
+}
+
+// DNSRecordList is a list of DNSRecords.
+//
+// +kubebuilder:object:root=true
+type DNSRecordList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []DNSRecord `json:"items"`
+}
+
+// Conditions returns the status conditions, for reading or editing.
+func (r *DNSRecord) Conditions() *[]metav1.Condition { return &r.Status.Conditions }
+
+func init() { register(&DNSRecord{}, &DNSRecordList{}) }

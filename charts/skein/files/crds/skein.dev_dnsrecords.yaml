@@ -1,0 +1,272 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: dnsrecords.skein.dev
+spec:
+  group: skein.dev
+  names:
+    categories:
+    - skein
+    kind: DNSRecord
+    listKind: DNSRecordList
+    plural: dnsrecords
+    singular: dnsrecord
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.fqdn
+      name: FQDN
+      type: string
+    - jsonPath: .spec.recordType
+      name: Type
+      type: string
+    - jsonPath: .spec.targets
+      name: Targets
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: 'DNSRecord is one record set: all the values of one type at one
+          name.'
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: DNSRecordSpec describes a record set. Every field may be
+              changed.
+            properties:
+              integration:
+                description: Integration names the only DNSIntegration to write to.
+                  Without it, every one that has the zone is used.
+                maxLength: 63
+                pattern: ^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$
+                type: string
+              name:
+                description: Name is a full name, or one relative to zone. "@" is
+                  the zone's apex, and a first label "*" is a wildcard.
+                maxLength: 255
+                type: string
+                x-kubernetes-validations:
+                - message: must be @ or a domain name in ASCII with labels of at most
+                    63 characters, such as www, *.apps or www.example.com
+                  rule: self.matches(r'^\s*(@|(\*|[\w-]{1,63})(\.[\w-]{1,63})*\.?)\s*$')
+                - message: the label _skein is reserved for ownership markers
+                  rule: '!(''.'' + self.trim().lowerAscii() + ''.'').contains(''._skein.'')'
+              recordType:
+                description: RecordType is the type of the set.
+                enum:
+                - A
+                - AAAA
+                - CNAME
+                - TXT
+                - MX
+                - SRV
+                - CAA
+                - NS
+                - PTR
+                type: string
+              targets:
+                description: |-
+                  Targets are the set's values, written as in a zone file. Host names are always full names.
+                  A TXT value is bare: it is served exactly as written, with no quoting or escapes.
+                items:
+                  maxLength: 4096
+                  type: string
+                maxItems: 100
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
+              ttl:
+                description: TTL is how many seconds resolvers may keep an answer.
+                  The default is 60.
+                format: int32
+                minimum: 0
+                type: integer
+              zone:
+                description: |-
+                  Zone is the zone to write to. Without it, name must be a full name,
+                  and the longest matching zone of any DNSIntegration is used.
+                maxLength: 190
+                type: string
+                x-kubernetes-validations:
+                - message: must be a domain name in ASCII, such as example.com
+                  rule: self.matches(r'^\s*[\w-]{1,63}(\.[\w-]{1,63})*\.?\s*$')
+            required:
+            - name
+            - recordType
+            - targets
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .targets
+              message: each target of an A record must be an IPv4 address, such as
+                192.0.2.10
+              rule: self.recordType != 'A' || self.targets.all(t, isIP(t.trim()) &&
+                !t.contains(':'))
+            - fieldPath: .targets
+              message: each target of an AAAA record must be an IPv6 address, such
+                as 2001:db8::10
+              rule: self.recordType != 'AAAA' || self.targets.all(t, isIP(t.trim())
+                && t.contains(':'))
+            - fieldPath: .targets
+              message: a CNAME record has exactly one target
+              rule: self.recordType != 'CNAME' || size(self.targets) == 1
+            - fieldPath: .targets
+              message: each target must be a full host name, such as web.example.com;
+                for an address, use recordType A or AAAA
+              rule: '!(self.recordType in [''CNAME'', ''NS'', ''PTR'']) || self.targets.all(t,
+                t.matches(r''^\s*[\w-]{1,63}(\.[\w-]{1,63})*\.?\s*$'') && !isIP(t.trim()))'
+            - fieldPath: .targets
+              message: each target of an MX record must be a preference and a host,
+                such as '10 mail.example.com'
+              rule: self.recordType != 'MX' || self.targets.all(t, t.matches(r'^\s*\d{1,5}\s+[\w.-]+\s*$'))
+            - fieldPath: .targets
+              message: each target of an SRV record must be a priority, a weight,
+                a port and a host, such as '0 5 443 web.example.com'
+              rule: self.recordType != 'SRV' || self.targets.all(t, t.matches(r'^\s*(\d{1,5}\s+){3}[\w.-]+\s*$'))
+            - fieldPath: .targets
+              message: each target of a CAA record must be flags, a tag and a value,
+                such as '0 issue letsencrypt.org'
+              rule: self.recordType != 'CAA' || self.targets.all(t, t.matches(r'^\s*\d{1,3}\s+[A-Za-z0-9]+\s+\S'))
+            - fieldPath: .zone
+              message: the name @ is a zone's apex, so say which zone
+              rule: has(self.zone) || self.name.trim() != '@'
+            - fieldPath: .name
+              message: a name that ends in a dot is a full name, and must be inside
+                spec.zone
+              rule: '!has(self.zone) || !self.name.trim().endsWith(''.'') || (''.''
+                + self.name.trim().lowerAscii()).endsWith(''.'' + self.zone.trim().lowerAscii()
+                + (self.zone.trim().endsWith(''.'') ? '''' : ''.''))'
+            - fieldPath: .name
+              message: a zone's apex cannot be a CNAME; use A or AAAA
+              rule: self.recordType != 'CNAME' || self.name.trim() != '@'
+          status:
+            description: DNSRecordStatus says where a record is served.
+            properties:
+              conditions:
+                description: Conditions are Ready, and provider.NAME for each DNSIntegration
+                  that the record goes to.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              fqdn:
+                description: FQDN is the full name that the spec asks for, in lower
+                  case and with no trailing dot.
+                type: string
+              published:
+                description: |-
+                  Published lists the sets that this record holds. After a change of name, type or zone,
+                  the old set stays until the new one is served.
+                items:
+                  description: DNSPublishedSet identifies a record set at one integration.
+                  properties:
+                    integration:
+                      description: Integration is the DNSIntegration that wrote the
+                        set.
+                      type: string
+                    name:
+                      description: Name is its full name.
+                      type: string
+                    recordType:
+                      description: RecordType is its type.
+                      type: string
+                    zone:
+                      description: Zone is the zone that holds it.
+                      type: string
+                  required:
+                  - integration
+                  - name
+                  - recordType
+                  - zone
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
