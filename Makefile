@@ -1,0 +1,66 @@
+# One set of flags everywhere, so that every target shares one Go build cache.
+export CGO_ENABLED := 0
+
+PKGS ?= ./...
+CHART := charts/skein
+CONTROLLER_GEN := go tool -modfile=tools/go.mod controller-gen
+GOLANGCI_LINT := go tool -modfile=tools/lint/go.mod golangci-lint
+
+# Each program or module gets the rights that its packages' markers ask for.
+ROLES := operator hub worker resolver node gateway dns provider
+rbac.operator := ./internal/operator
+rbac.hub := ./internal/hub
+rbac.worker := ./internal/worker/...
+rbac.resolver := ./internal/resolver
+rbac.node := ./internal/node
+rbac.gateway := ./internal/gateway/...
+rbac.dns := ./internal/dns;./internal/dns/source
+rbac.provider := ./internal/dns/engine
+
+.PHONY: help demo build test unit e2e stories verify lint generate generate-api
+
+help: ## list the targets
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 14
+
+demo: build ## start the lab and run the main job in it
+	bin/skein demo
+
+build: ## build bin/skein and bin/skeind
+	@echo "Building; the first time takes some minutes."
+	go build -o bin/ ./cmd/...
+
+test: unit e2e ## run unit, API-server and end-to-end tests
+
+unit: build ## run unit and API-server tests
+	bin/skein lab setup
+	go test $(PKGS)
+
+# A lab that was already running is left running; one started here is removed.
+e2e: build ## run end-to-end tests in the lab
+	@bin/skein lab exec -- true 2>/dev/null || trap 'bin/skein lab down' EXIT; \
+	bin/skein lab up && bin/skein lab exec -- go test -tags e2e -count=1 -timeout 15m -v ./test/e2e/...
+
+stories: build ## run the lab stories that are too slow for `make test`
+	go test -tags stories -count=1 -timeout 40m -v ./test/stories/...
+
+verify: build lint ## lint, vet, and check that generated files are up to date
+	go vet -tags e2e,stories ./...
+	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/skein
+	GOOS=windows GOARCH=amd64 go build -o /dev/null ./cmd/skein
+	bin/skein lab setup lint
+	"$${SKEIN_CACHE:-$${XDG_CACHE_HOME:-$$HOME/.cache}/skein}/bin/luacheck" internal
+	go mod tidy -diff
+	@sum() { find api $(CHART)/files -type f | sort | xargs cksum; }; \
+	before=$$(sum) && $(MAKE) --no-print-directory generate && test "$$before" = "$$(sum)" || \
+	{ echo "Generated files were out of date; commit what make generate wrote." >&2; exit 1; }
+
+lint: ## run golangci-lint
+	$(GOLANGCI_LINT) run $(PKGS)
+
+generate: generate-api $(ROLES:%=generate-rbac-%) ## write deep copies, CRDs and RBAC from the Go source
+
+generate-api:
+	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=$(CHART)/files/crds
+
+generate-rbac-%:
+	$(CONTROLLER_GEN) rbac:roleName=skein-$*,fileName=$*.yaml 'paths=$(rbac.$*)' output:rbac:dir=$(CHART)/files/rbac
