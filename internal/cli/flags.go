@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/remote"
+)
+
+// clusterFlags are the flags of every command that talks to a cluster.
+type clusterFlags struct {
+	kubeconfig string
+	context    string
+	namespace  string
+	timeout    time.Duration
+}
+
+// systemOnlyUsage describes -n to commands that call [clusterFlags.systemOnly].
+const systemOnlyUsage = "must be " + v1alpha1.SystemNamespace + ", where Skein always runs"
+
+// addTo adds the flags. What the context and the namespace mean is the command's to say.
+func (f *clusterFlags) addTo(cmd *cobra.Command, contextUsage, namespaceUsage string, timeout time.Duration) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "the kubeconfig `file` (default: as for kubectl)")
+	flags.StringVar(&f.context, "context", "", contextUsage)
+	flags.StringVarP(&f.namespace, "namespace", "n", "", namespaceUsage)
+	flags.DurationVar(&f.timeout, "timeout", timeout, "how long the command may take")
+	cmd.PreRunE = func(*cobra.Command, []string) error { return f.validate() }
+}
+
+func (f *clusterFlags) validate() error {
+	if f.timeout <= 0 {
+		return fmt.Errorf("--timeout %v leaves no time; pass a duration such as 5m", f.timeout)
+	}
+	if f.namespace != "" && len(validation.IsDNS1123Label(f.namespace)) > 0 {
+		return fmt.Errorf("-n %q cannot name a namespace; use lower-case letters, digits and inner hyphens", f.namespace)
+	}
+	return nil
+}
+
+func (f *clusterFlags) systemOnly() error {
+	if f.namespace != "" && f.namespace != v1alpha1.SystemNamespace {
+		return fmt.Errorf("-n %s: Skein always runs in %s; leave -n out", f.namespace, v1alpha1.SystemNamespace)
+	}
+	return nil
+}
+
+func (f *clusterFlags) withTimeout(cmd *cobra.Command) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(cmd.Context(), f.timeout)
+}
+
+func (f *clusterFlags) connect(ctx context.Context, name string) (*remote.Cluster, error) {
+	return remote.Connect(ctx, f.kubeconfig, name)
+}
+
+// wantArgs accepts exactly the named arguments.
+func wantArgs(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < len(names):
+			return usageError(cmd, fmt.Errorf("missing %s", strings.Join(names[len(args):], " and ")))
+		case len(args) > len(names):
+			return usageError(cmd, fmt.Errorf("unexpected argument %q", args[len(names)]))
+		}
+		return nil
+	}
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+}

@@ -1,0 +1,192 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"strconv"
+	"time"
+
+	"helm.sh/helm/v4/pkg/action"
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	helmkube "helm.sh/helm/v4/pkg/kube"
+	"helm.sh/helm/v4/pkg/release/common"
+	release "helm.sh/helm/v4/pkg/release/v1"
+	"helm.sh/helm/v4/pkg/storage/driver"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/discovery/cached/memory"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/restmapper"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/charts/skein"
+	"github.com/skein-project/skein/internal/remote"
+)
+
+const (
+	releaseName = "skein"
+	maxHistory  = 5
+
+	// labelGatewayWaits, on a release, holds settings.gatewayWaits.
+	labelGatewayWaits = "skein.dev/gateway-waits"
+
+	// abandonedAfter is how long a release may be pending before its installer is
+	// taken for dead. It is short because pods are awaited outside Helm.
+	abandonedAfter = 30 * time.Second
+)
+
+// Helm's default is the program's name, which would make `helm upgrade` conflict with every field.
+func init() { helmkube.ManagedFieldsManager = "helm" }
+
+// helm reads and writes Skein's release in one cluster.
+type helm struct {
+	context string
+	config  *action.Configuration
+	chart   *chart.Chart
+}
+
+func newHelm(c *remote.Cluster) (*helm, error) {
+	ch, err := loadChart()
+	if err != nil {
+		return nil, fmt.Errorf("load the embedded chart: %w", err)
+	}
+	server, err := discovery.NewDiscoveryClientForConfig(c.Config)
+	if err != nil {
+		return nil, err
+	}
+	config := action.NewConfiguration(action.ConfigurationSetLogger(slog.DiscardHandler))
+	if err := config.Init(clients{c.Config, memory.NewMemCacheClient(server)}, v1alpha1.SystemNamespace, "secret"); err != nil {
+		return nil, fmt.Errorf("set up Helm: %w", err)
+	}
+	return &helm{context: c.Context, config: config, chart: ch}, nil
+}
+
+func loadChart() (*chart.Chart, error) {
+	var files []*archive.BufferedFile
+	err := fs.WalkDir(skein.Files, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := skein.Files.ReadFile(path)
+		files = append(files, &archive.BufferedFile{Name: path, Data: data})
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return loader.LoadFiles(files)
+}
+
+// last returns the newest revision, or nil if there is none.
+func (h *helm) last() (*release.Release, error) {
+	found, err := h.config.Releases.Last(releaseName)
+	if errors.Is(err, driver.ErrReleaseNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read Skein's Helm release in %s: %w", h.context, err)
+	}
+	last, ok := found.(*release.Release)
+	if !ok {
+		return nil, fmt.Errorf("a newer Helm wrote Skein's release in %s; use a newer skein", h.context)
+	}
+	return last, nil
+}
+
+// settled returns the newest revision once no other installer is working on it.
+func (h *helm) settled(ctx context.Context, progress Progress) (*release.Release, error) {
+	last, err := h.last()
+	if err != nil || !underway(last) {
+		return last, err
+	}
+	progress.Begin("an earlier install in %s has not finished; giving it up to %v", h.context, abandonedAfter)
+	seen := time.Now() // in case the other installer's clock was ahead
+	err = remote.Await(ctx, "the earlier install", func() error {
+		if last, err = h.last(); err != nil {
+			return err
+		}
+		if underway(last) && max(time.Since(seen), time.Since(last.Info.LastDeployed)) < abandonedAfter {
+			return fmt.Errorf("revision %d is %s", last.Version, last.Info.Status)
+		}
+		return nil
+	})
+	return last, err
+}
+
+func underway(r *release.Release) bool {
+	return r != nil && (r.Info.Status.IsPending() || r.Info.Status == common.StatusUninstalling)
+}
+
+func absent(r *release.Release) bool { return r == nil || r.Info.Status == common.StatusUninstalled }
+
+func settingsOf(r *release.Release) settings {
+	if absent(r) {
+		return settings{}
+	}
+	return settings{values: r.Config, gatewayWaits: r.Labels[labelGatewayWaits] == "true"}
+}
+
+// apply writes the revision that follows last. It does not wait for pods.
+func (h *helm) apply(ctx context.Context, last *release.Release, next settings) error {
+	if underway(last) {
+		last.SetStatus(common.StatusFailed, "Interrupted")
+		if err := h.config.Releases.Update(last); err != nil {
+			return fmt.Errorf("close the interrupted revision %d: %w", last.Version, err)
+		}
+	}
+	labels := map[string]string{labelGatewayWaits: strconv.FormatBool(next.gatewayWaits)}
+
+	// Server-side apply checks every field, so Helm need not fetch the OpenAPI schema to do so.
+	var err error
+	if absent(last) {
+		install := action.NewInstall(h.config)
+		install.ReleaseName, install.Namespace, install.Labels = releaseName, v1alpha1.SystemNamespace, labels
+		install.WaitStrategy, install.DisableOpenAPIValidation, install.ForceConflicts = helmkube.HookOnlyStrategy, true, true
+		install.Replace = last != nil
+		_, err = install.RunWithContext(ctx, h.chart, next.values)
+	} else {
+		upgrade := action.NewUpgrade(h.config)
+		upgrade.Namespace, upgrade.Labels, upgrade.MaxHistory = v1alpha1.SystemNamespace, labels, maxHistory
+		upgrade.WaitStrategy, upgrade.DisableOpenAPIValidation, upgrade.ForceConflicts = helmkube.HookOnlyStrategy, true, true
+		upgrade.ResetValues, upgrade.ServerSideApply = true, "true" // plan has merged the earlier values
+		_, err = upgrade.RunWithContext(ctx, releaseName, h.chart, next.values)
+	}
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("timed out applying the chart in %s; raise --timeout, and run the command again", h.context)
+	case err != nil:
+		return fmt.Errorf("apply the chart in %s: %w", h.context, err)
+	}
+	return nil
+}
+
+// clients gives Helm a cluster. Unlike kubectl's, it keeps no cache on disk,
+// which would outlive a cluster that is rebuilt at the same address.
+type clients struct {
+	config    *rest.Config
+	discovery discovery.CachedDiscoveryInterface
+}
+
+func (c clients) ToRESTConfig() (*rest.Config, error) { return rest.CopyConfig(c.config), nil }
+
+func (c clients) ToDiscoveryClient() (discovery.CachedDiscoveryInterface, error) {
+	return c.discovery, nil
+}
+
+func (c clients) ToRESTMapper() (meta.RESTMapper, error) {
+	return restmapper.NewDeferredDiscoveryRESTMapper(c.discovery), nil
+}
+
+// ToRawKubeConfigLoader is asked only for the default namespace.
+func (clients) ToRawKubeConfigLoader() clientcmd.ClientConfig {
+	return clientcmd.NewDefaultClientConfig(clientcmdapi.Config{}, &clientcmd.ConfigOverrides{
+		Context: clientcmdapi.Context{Namespace: v1alpha1.SystemNamespace},
+	})
+}

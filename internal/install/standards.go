@@ -1,0 +1,87 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/discovery"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+	"sigs.k8s.io/gateway-api/pkg/consts"
+	mcscrd "sigs.k8s.io/mcs-api/config/crd"
+	mcsv1beta1 "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/skein-project/skein/internal/remote"
+)
+
+// The CRDs of Kubernetes' own standards are shared with other software, so they
+// are not part of the release, and one that exists is never changed.
+
+// ensureMCS creates the Multi-Cluster Services CRDs that are absent, and waits until they are served.
+func ensureMCS(ctx context.Context, c *remote.Cluster) error {
+	version := mcsv1beta1.GroupVersion.Version
+	var resources []string
+	for _, text := range [][]byte{mcscrd.ServiceExportCRD, mcscrd.ServiceImportCRD} {
+		var want, live apiextensionsv1.CustomResourceDefinition
+		if err := yaml.Unmarshal(text, &want); err != nil {
+			return fmt.Errorf("parse a Multi-Cluster Services CRD: %w", err)
+		}
+		resources = append(resources, want.Spec.Names.Plural)
+		switch err := c.Get(ctx, client.ObjectKeyFromObject(&want), &live); {
+		case apierrors.IsNotFound(err):
+			if err := c.Create(ctx, &want); client.IgnoreAlreadyExists(err) != nil {
+				return fmt.Errorf("create CRD %s: %w", want.Name, err)
+			}
+		case err != nil:
+			return fmt.Errorf("read CRD %s: %w", want.Name, err)
+		case !slices.ContainsFunc(live.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
+			return v.Name == version && v.Served
+		}):
+			return fmt.Errorf("the CRD %s in %s does not serve %s; upgrade it to mcs-api %s, or pass --set modules.worker.enabled=false",
+				live.Name, c.Context, version, want.Labels[mcscrd.ReleaseVersionLabel])
+		}
+	}
+	return remote.Await(ctx, "the Multi-Cluster Services CRDs in "+c.Context, func() error {
+		missing, err := unserved(c, mcsv1beta1.GroupVersion.String(), resources...)
+		if len(missing) > 0 {
+			return fmt.Errorf("%s are not served yet", missing[0])
+		}
+		return err
+	})
+}
+
+// missingGatewayAPI lists what the gateway module needs and the cluster does not serve.
+func missingGatewayAPI(c *remote.Cluster) ([]string, error) {
+	return unserved(c, gatewayv1.GroupVersion.String(), "gatewayclasses", "gateways", "httproutes", "referencegrants")
+}
+
+func gatewayAPIFix(c *remote.Cluster) string {
+	return fmt.Sprintf("run `kubectl --context %s apply --server-side -f https://github.com/kubernetes-sigs/gateway-api/releases/download/%s/standard-install.yaml`",
+		c.Context, consts.BundleVersion)
+}
+
+// unserved returns those of a group version's resources that the cluster lacks.
+func unserved(c *remote.Cluster, groupVersion string, resources ...string) ([]string, error) {
+	server, err := discovery.NewDiscoveryClientForConfig(c.Config)
+	if err != nil {
+		return nil, err
+	}
+	served, err := server.ServerResourcesForGroupVersion(groupVersion)
+	if apierrors.IsNotFound(err) {
+		served = &metav1.APIResourceList{}
+	} else if err != nil {
+		return nil, fmt.Errorf("ask %s about %s: %w", c.Context, groupVersion, err)
+	}
+	var missing []string
+	for _, resource := range resources {
+		if !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == resource }) {
+			missing = append(missing, groupVersion+" "+resource)
+		}
+	}
+	return missing, nil
+}

@@ -1,0 +1,138 @@
+package install
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	"helm.sh/helm/v4/pkg/chart/common"
+	"helm.sh/helm/v4/pkg/chart/common/util"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	"helm.sh/helm/v4/pkg/strvals"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// values is a tree of chart values.
+type values = map[string]any
+
+// settings are what a release remembers from one install to the next.
+type settings struct {
+	// values hold no defaults, so that a new chart's defaults take effect.
+	values values
+	// gatewayWaits is true if the gateway module is off only for want of its CRDs.
+	gatewayWaits bool
+}
+
+// snapshot is all that decides an install.
+type snapshot struct {
+	earlier      settings
+	changes      values
+	defaultImage string
+	gatewayAPI   bool
+}
+
+// target is what an install will leave behind.
+type target struct {
+	settings
+	modules []string
+}
+
+var errNoGatewayAPI = errors.New("the gateway module needs the Gateway API CRDs")
+
+// plan lays the changes over the earlier settings, and checks the result.
+func plan(ch *chart.Chart, s snapshot) (target, error) {
+	earlier := s.earlier.values
+	if s.earlier.gatewayWaits {
+		earlier = withGateway(earlier, nil)
+	}
+	next := target{settings: settings{values: withoutNulls(loader.MergeMaps(earlier, s.changes))}}
+
+	if image, set := next.values["image"]; !set || image == "" {
+		next.values["image"] = s.defaultImage
+	}
+	if !s.gatewayAPI {
+		switch on, chosen, _ := unstructured.NestedBool(next.values, "modules", Gateway, "enabled"); {
+		case on:
+			return target{}, errNoGatewayAPI
+		case !chosen:
+			if _, err := check(ch, next.values); err != nil {
+				return target{}, err // before the next line hides a mistyped value
+			}
+			next.values, next.gatewayWaits = withGateway(next.values, false), true
+		}
+	}
+	var err error
+	next.modules, err = check(ch, next.values)
+	return next, err
+}
+
+// check validates values, and returns the modules that they turn on.
+func check(ch *chart.Chart, v values) (modules []string, err error) {
+	all, err := util.CoalesceValues(ch, v)
+	if err != nil {
+		return nil, fmt.Errorf("merge the chart's values: %w", err)
+	}
+	if err := util.ValidateAgainstSingleSchema(all, ch.Schema); err != nil {
+		return nil, fmt.Errorf("the chart does not accept these values; correct --set, or drop an earlier value with --set KEY=null\n%s", strings.TrimSpace(err.Error()))
+	}
+	image, _ := all["image"].(string)
+	if image == "" {
+		return nil, errors.New("no image of Skein is published; run `skein image push REF`, and pass what it prints as --image or in SKEIN_IMAGE")
+	}
+	if _, err := name.ParseReference(image); err != nil {
+		return nil, fmt.Errorf("%q is not an image reference; pass --image with one such as registry.example.com/skein:v1", image)
+	}
+	if modules = enabled(all); len(modules) == 0 {
+		return nil, errors.New("every module is off; pass --set modules.NAME.enabled=true for at least one")
+	}
+	return modules, nil
+}
+
+func enabled(all common.Values) []string {
+	modules, _ := all["modules"].(values)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(modules)), func(module string) bool {
+		on, _, _ := unstructured.NestedBool(modules, module, "enabled")
+		return !on
+	})
+}
+
+func parseChanges(opts Options) (values, error) {
+	changes := values{}
+	for _, set := range opts.Set {
+		if err := strvals.ParseInto(set, changes); err != nil {
+			return nil, fmt.Errorf("--set %s: %w; write KEY=VALUE, such as tunnel.port=51900", set, err)
+		}
+	}
+	if opts.Image != "" {
+		if other, set := changes["image"]; set && other != opts.Image {
+			return nil, errors.New("--image and --set image name different images; pass one of them")
+		}
+		changes["image"] = opts.Image
+	}
+	return changes, nil
+}
+
+// withGateway returns v with the gateway module's switch set to a bool, or to nil for the default.
+func withGateway(v values, enabled any) values {
+	return loader.MergeMaps(v, values{"modules": values{Gateway: values{"enabled": enabled}}})
+}
+
+// withoutNulls drops nulls, and the tables that this empties. To Helm a null
+// deletes the chart's default as well, which no template here expects.
+func withoutNulls(v values) values {
+	out := values{}
+	for key, value := range v {
+		if table, ok := value.(values); ok {
+			if table = withoutNulls(table); len(table) > 0 {
+				out[key] = table
+			}
+		} else if value != nil {
+			out[key] = value
+		}
+	}
+	return out
+}
