@@ -1,0 +1,35 @@
+package v1alpha1
+
+const (
+	// SystemNamespace is where Skein runs in every cluster.
+	SystemNamespace = "skein-system"
+
+	// ConditionReady is true on an object only when the thing it describes works.
+	ConditionReady = "Ready"
+
+	// LabelManagedBy has the value [ManagedBy] on every object that Skein's programs make.
+	LabelManagedBy = "app.kubernetes.io/managed-by"
+	// ManagedBy is the value of [LabelManagedBy].
+	ManagedBy = "skein"
+
+	// LabelProject names the project of an object on the hub.
+	LabelProject = "skein.dev/project"
+	// LabelCluster names the worker that an object on the hub is for.
+	LabelCluster = "skein.dev/cluster"
+	// LabelSlice names the slice of a ServiceImport. It is for people: nothing is granted by it.
+	LabelSlice = "skein.dev/slice"
+	// LabelExclude, set to "true" on a pod, keeps it out of its namespace's slice.
+	LabelExclude = "skein.dev/exclude"
+
+	// GatewayControllerName is the controllerName of Skein's GatewayClasses.
+	GatewayControllerName = "skein.dev/gateway"
+	// AnnotationDNS, set to "true" on a Gateway, publishes its routes' hostnames.
+	AnnotationDNS = "skein.dev/dns"
+
+	// HubSecretName is the Secret in [SystemNamespace] that joins a worker to a hub.
+	// It is a copy of the Secret that the Cluster's status names.
+	HubSecretName = "skein-hub"
+
+	// SystemSlice is the slice in which a project's operators talk. No SliceConfig may have this name.
+	SystemSlice = "system"
+)

@@ -1,0 +1,207 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Orders flow from the hub to a worker. The hub writes them in the worker's own
+// namespace there, and the worker keeps a copy in skein-system, from which it and
+// its nodes work. Only the copies have a status. Reports, in reports.go, flow back.
+
+// OrdersName is the name of a worker's one WorkerOrders.
+const OrdersName = "orders"
+
+// WorkerOrders is the index of a worker's orders. A worker drops an order only
+// when a newer index from its own hub omits it; absence alone changes nothing.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:path=workerorders,singular=workerorders,categories=skein
+// +kubebuilder:printcolumn:name="Project",type=string,JSONPath=`.spec.project`
+// +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=`.spec.cluster`
+// +kubebuilder:printcolumn:name="Serial",type=integer,JSONPath=`.spec.serial`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type WorkerOrders struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   WorkerOrdersSpec   `json:"spec"`
+	Status WorkerOrdersStatus `json:"status,omitempty"`
+}
+
+// WorkerOrdersSpec names every order in force.
+type WorkerOrdersSpec struct {
+	// HubID is the UID of the Cluster that the orders are for, so it differs on a hub that was wiped.
+	HubID string `json:"hubID"`
+	// Serial grows whenever any order changes.
+	Serial int64 `json:"serial"`
+	// Digest is how the hub notices such a change. Workers do not read it.
+	Digest string `json:"digest,omitempty"`
+	// Project is the worker's project.
+	Project string `json:"project"`
+	// Cluster is the worker's name in the project.
+	Cluster string `json:"cluster"`
+	// Slices names the WorkerSliceConfigs.
+	Slices []string `json:"slices,omitempty"`
+	// Gateways names the WorkerSliceGateways.
+	Gateways []string `json:"gateways,omitempty"`
+	// Imports names the WorkerServiceImports.
+	Imports []string `json:"imports,omitempty"`
+}
+
+// WorkerOrdersStatus holds the worker's choices that concern all slices.
+// Ready says whether the worker is following its hub.
+type WorkerOrdersStatus struct {
+	// GatewayNodes are the nodes through which other clusters are reached.
+	GatewayNodes []GatewayNode `json:"gatewayNodes,omitempty"`
+
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// GatewayNode is the node that carries one lane to other clusters.
+type GatewayNode struct {
+	Lane Lane   `json:"lane"`
+	Node string `json:"node"`
+}
+
+// WorkerSliceConfig orders a worker into a slice, and is named after it.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=skein
+// +kubebuilder:printcolumn:name="Subnet",type=string,JSONPath=`.spec.sliceSubnet`
+// +kubebuilder:printcolumn:name="Namespaces",type=string,JSONPath=`.spec.namespaces`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type WorkerSliceConfig struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   WorkerSliceConfigSpec   `json:"spec"`
+	Status WorkerSliceConfigStatus `json:"status,omitempty"`
+}
+
+// WorkerSliceConfigSpec is a slice as one member sees it.
+type WorkerSliceConfigSpec struct {
+	// SliceSubnet holds every address of the slice.
+	SliceSubnet string `json:"sliceSubnet"`
+	// Blocks are this cluster's parts of the subnet.
+	// +kubebuilder:validation:MinItems=1
+	Blocks []string `json:"blocks"`
+	// Peers maps each other member to its blocks.
+	Peers map[string][]string `json:"peers,omitempty"`
+	// Namespaces are those whose pods join in this cluster.
+	Namespaces []string `json:"namespaces,omitempty"`
+}
+
+// WorkerSliceConfigStatus records how the worker has cut up its blocks.
+type WorkerSliceConfigStatus struct {
+	// Pieces are held by nodes, as "node/NAME", and by the worker itself, as "self".
+	// +optional
+	Pieces Allocations `json:"pieces,omitzero"`
+	// Imports are the addresses of WorkerServiceImports, taken from the worker's own pieces.
+	// +optional
+	Imports Allocations `json:"imports,omitzero"`
+	// WantBlocks is how many blocks the worker needs.
+	WantBlocks int32 `json:"wantBlocks,omitempty"`
+	// Leader, on the system slice, is the operator pod that answers at the cluster's operator address.
+	Leader *LeaderPod `json:"leader,omitempty"`
+
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// LeaderPod locates the operator's leading replica.
+type LeaderPod struct {
+	Node string `json:"node"`
+	Name string `json:"name"`
+}
+
+// WorkerSliceGateway tells a worker how to reach another cluster, and is named
+// after that cluster. All slices share its tunnels.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=skein
+// +kubebuilder:printcolumn:name="Endpoint",type=string,JSONPath=`.spec.gateways[0].endpoint`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type WorkerSliceGateway struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   WorkerSliceGatewaySpec `json:"spec"`
+	Status ConditionsStatus       `json:"status,omitempty"`
+}
+
+// WorkerSliceGatewaySpec lists a peer's gateways.
+type WorkerSliceGatewaySpec struct {
+	// Gateways has one entry for each lane.
+	Gateways []LaneEndpoint `json:"gateways,omitempty"`
+}
+
+// Lane numbers a node's WireGuard devices. A packet keeps its lane from end to end.
+//
+// +kubebuilder:validation:Minimum=0
+// +kubebuilder:validation:Maximum=1
+type Lane int32
+
+// LaneEndpoint is one end of a tunnel.
+type LaneEndpoint struct {
+	Lane Lane `json:"lane"`
+	// PublicKey is a WireGuard key, in base64.
+	// +kubebuilder:validation:MaxLength=44
+	PublicKey string `json:"publicKey"`
+	// Endpoint is the UDP address and port.
+	// +kubebuilder:validation:MaxLength=47
+	Endpoint string `json:"endpoint"`
+}
+
+// ConditionsStatus is the status of a kind that has only conditions.
+type ConditionsStatus struct {
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// WorkerOrdersList is a list of WorkerOrders objects.
+//
+// +kubebuilder:object:root=true
+type WorkerOrdersList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []WorkerOrders `json:"items"`
+}
+
+// Conditions returns the status conditions, for reading or editing.
+func (w *WorkerOrders) Conditions() *[]metav1.Condition { return &w.Status.Conditions }
+
+// WorkerSliceConfigList is a list of WorkerSliceConfig objects.
+//
+// +kubebuilder:object:root=true
+type WorkerSliceConfigList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []WorkerSliceConfig `json:"items"`
+}
+
+// Conditions returns the status conditions, for reading or editing.
+func (w *WorkerSliceConfig) Conditions() *[]metav1.Condition { return &w.Status.Conditions }
+
+// WorkerSliceGatewayList is a list of WorkerSliceGateway objects.
+//
+// +kubebuilder:object:root=true
+type WorkerSliceGatewayList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []WorkerSliceGateway `json:"items"`
+}
+
+// Conditions returns the status conditions, for reading or editing.
+func (w *WorkerSliceGateway) Conditions() *[]metav1.Condition { return &w.Status.Conditions }
+
+func init() {
+	register(&WorkerOrders{}, &WorkerOrdersList{}, &WorkerSliceConfig{}, &WorkerSliceConfigList{}, &WorkerSliceGateway{}, &WorkerSliceGatewayList{})
+}

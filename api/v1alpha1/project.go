@@ -1,0 +1,78 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Project is a tenant: a group of clusters, and the slices cut across them.
+// The hub makes a namespace for it, which holds its Clusters and SliceConfigs.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:scope=Cluster,categories=skein
+// +kubebuilder:printcolumn:name="Namespace",type=string,JSONPath=`.status.namespace`
+// +kubebuilder:printcolumn:name="Pool",type=string,JSONPath=`.spec.subnetPool`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:validation:XValidation:rule="self.metadata.name != 'system'",message="metadata.name: the name system is reserved; choose another"
+// +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 30 && !self.metadata.name.contains('.')",message="metadata.name: use at most 30 characters and no dot, because it becomes part of a namespace's name"
+type Project struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// +kubebuilder:default={}
+	Spec   ProjectSpec   `json:"spec,omitempty"`
+	Status ProjectStatus `json:"status,omitempty"`
+}
+
+// ProjectSpec holds a project's settings.
+type ProjectSpec struct {
+	// SubnetPool gives a free /19 to the system slice, and to each slice that names no subnet.
+	// It must not overlap any member's pod, Service or node addresses. Changing it moves no slice.
+	// +kubebuilder:default="10.200.0.0/13"
+	// +kubebuilder:validation:XValidation:rule="!isCIDR(self) || cidr(self).prefixLength() <= 19",message="must be /19 or larger, such as 10.200.0.0/13"
+	SubnetPool Subnet `json:"subnetPool,omitempty"`
+}
+
+// Subnet is a private IPv4 range in CIDR form.
+//
+// +kubebuilder:validation:MaxLength=43
+// +kubebuilder:validation:XValidation:rule="isCIDR(self) && cidr(self) == cidr(self).masked() && ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', '100.64.0.0/10'].exists(r, cidr(r).containsCIDR(self))",message="must be a private IPv4 range with no host bits set, such as 10.1.0.0/16"
+type Subnet string
+
+// ProjectStatus is the hub's record of a project's addresses.
+type ProjectStatus struct {
+	// Namespace holds the project's Clusters and SliceConfigs.
+	Namespace string `json:"namespace,omitempty"`
+	// Subnets are the subnets of all slices, the system slice included.
+	// They are kept in one object so that two slices can never be given the same one.
+	// +optional
+	Subnets Allocations `json:"subnets,omitzero"`
+	// SystemBlocks are the clusters' blocks of the system slice.
+	// +optional
+	SystemBlocks Allocations `json:"systemBlocks,omitzero"`
+
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// Allocations records who holds which parts of an address range.
+type Allocations struct {
+	// Held maps each holder to its prefixes, oldest first.
+	Held map[string][]string `json:"held,omitempty"`
+	// Freed lists prefixes that were given back, oldest first. They are reused last.
+	Freed []string `json:"freed,omitempty"`
+}
+
+// ProjectList is a list of Projects.
+//
+// +kubebuilder:object:root=true
+type ProjectList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []Project `json:"items"`
+}
+
+// Conditions returns the status conditions, for reading or editing.
+func (p *Project) Conditions() *[]metav1.Condition { return &p.Status.Conditions }
+
+func init() { register(&Project{}, &ProjectList{}) }

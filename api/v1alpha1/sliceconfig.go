@@ -1,0 +1,104 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// SliceConfig is a slice: an encrypted network that joins some namespaces of
+// some clusters. It lives in the project's namespace on the hub.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=skein
+// +kubebuilder:printcolumn:name="Clusters",type=string,JSONPath=`.spec.clusters`
+// +kubebuilder:printcolumn:name="Subnet",type=string,JSONPath=`.status.subnet`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 63 && !self.metadata.name.contains('.')",message="metadata.name: use at most 63 characters and no dot, because it becomes a DNS label"
+// +kubebuilder:validation:XValidation:rule="self.metadata.name != 'system'",message="metadata.name: the name system is reserved; choose another"
+type SliceConfig struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   SliceConfigSpec   `json:"spec"`
+	Status SliceConfigStatus `json:"status,omitempty"`
+}
+
+// SliceConfigSpec says who is in a slice.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.sliceSubnet) == has(oldSelf.sliceSubnet) && (!has(self.sliceSubnet) || self.sliceSubnet == oldSelf.sliceSubnet)",fieldPath=".sliceSubnet",message="cannot change, because pods hold its addresses; make a new slice"
+// +kubebuilder:validation:XValidation:rule="!has(self.clusters) || size(self.clusters) <= self.maxClusters",fieldPath=".clusters",message="has more entries than maxClusters"
+// +kubebuilder:validation:XValidation:rule="!has(self.sliceSubnet) || !isCIDR(self.sliceSubnet) || cidr(self.sliceSubnet).prefixLength() <= 20 || (cidr(self.sliceSubnet).prefixLength() <= 27 && self.maxClusters <= [128, 64, 32, 16, 8, 4, 2][cidr(self.sliceSubnet).prefixLength() - 21])",fieldPath=".sliceSubnet",message="is too small to give each of maxClusters clusters 16 addresses; use a larger subnet or lower maxClusters"
+type SliceConfigSpec struct {
+	// Clusters are the members, by the names of their Cluster objects.
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=256
+	Clusters []Name `json:"clusters,omitempty"`
+
+	// SliceSubnet is where the slice's addresses come from. If empty, a free /19 of the project's pool is chosen.
+	SliceSubnet Subnet `json:"sliceSubnet,omitempty"`
+
+	// MaxClusters sets the size of a block: the subnet is cut into this many, rounded up to a power of two.
+	// +kubebuilder:default=16
+	// +kubebuilder:validation:Minimum=2
+	// +kubebuilder:validation:Maximum=256
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot change, because it sets the size of blocks in use; make a new slice"
+	MaxClusters int32 `json:"maxClusters,omitempty"`
+
+	// NamespaceIsolationProfile lists the namespaces whose pods are in the slice.
+	// +optional
+	NamespaceIsolationProfile NamespaceIsolationProfile `json:"namespaceIsolationProfile,omitzero"`
+}
+
+// Name is the name of a cluster or a namespace.
+//
+// +kubebuilder:validation:MaxLength=63
+// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+type Name string
+
+// NamespaceIsolationProfile lists the namespaces of a slice.
+type NamespaceIsolationProfile struct {
+	// ApplicationNamespaces are the namespaces whose pods join. A name belongs to one slice of a project.
+	// +listType=map
+	// +listMapKey=namespace
+	// +kubebuilder:validation:MaxItems=1024
+	ApplicationNamespaces []ApplicationNamespace `json:"applicationNamespaces,omitempty"`
+}
+
+// ApplicationNamespace puts one namespace in a slice.
+type ApplicationNamespace struct {
+	// Namespace is the name, which means the same namespace in every cluster. Skein does not make it.
+	// +kubebuilder:validation:XValidation:rule="self != 'skein-system'",message="skein-system cannot join a slice; name an application's namespace"
+	Namespace Name `json:"namespace"`
+	// Clusters limits the entry to these members. If empty, it holds for all.
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=256
+	Clusters []Name `json:"clusters,omitempty"`
+}
+
+// SliceConfigStatus is what the hub gave the slice.
+type SliceConfigStatus struct {
+	// Subnet is the subnet in use.
+	Subnet string `json:"subnet,omitempty"`
+	// Blocks are the members' parts of the subnet.
+	// +optional
+	Blocks Allocations `json:"blocks,omitzero"`
+	// Namespaces are the listed namespaces that this slice holds, and no other.
+	Namespaces []string `json:"namespaces,omitempty"`
+
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// SliceConfigList is a list of SliceConfig objects.
+//
+// +kubebuilder:object:root=true
+type SliceConfigList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []SliceConfig `json:"items"`
+}
+
+// Conditions returns the status conditions, for reading or editing.
+func (s *SliceConfig) Conditions() *[]metav1.Condition { return &s.Status.Conditions }
+
+func init() { register(&SliceConfig{}, &SliceConfigList{}) }

@@ -1,0 +1,205 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: clusters.skein.dev
+spec:
+  group: skein.dev
+  names:
+    categories:
+    - skein
+    kind: Cluster
+    listKind: ClusterList
+    plural: clusters
+    singular: cluster
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.gateways[0].endpoint
+      name: Gateway
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          Cluster is a worker's membership of a project. It lives in the project's
+          namespace on the hub; `skein join` makes it.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: 'ClusterSpec has no fields: all that the hub knows of a worker
+              comes from the worker''s report.'
+            type: object
+          status:
+            description: ClusterStatus holds the worker's credential and the parts
+              of its report that the hub has checked.
+            properties:
+              conditions:
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              gateways:
+                description: Gateways are where other clusters send their packets,
+                  one for each lane.
+                items:
+                  description: LaneEndpoint is one end of a tunnel.
+                  properties:
+                    endpoint:
+                      description: Endpoint is the UDP address and port.
+                      maxLength: 47
+                      type: string
+                    lane:
+                      description: Lane numbers a node's WireGuard devices. A packet
+                        keeps its lane from end to end.
+                      format: int32
+                      maximum: 1
+                      minimum: 0
+                      type: integer
+                    publicKey:
+                      description: PublicKey is a WireGuard key, in base64.
+                      maxLength: 44
+                      type: string
+                  required:
+                  - endpoint
+                  - lane
+                  - publicKey
+                  type: object
+                type: array
+              namespace:
+                description: Namespace is the worker's own namespace on the hub, for
+                  its orders and reports.
+                type: string
+              ranges:
+                description: Ranges are the addresses that the cluster uses for itself.
+                  No slice of its may overlap them.
+                items:
+                  type: string
+                type: array
+              reported:
+                description: Reported is true once the worker has sent a sound report.
+                  Until then it gets no blocks.
+                type: boolean
+              secretName:
+                description: |-
+                  SecretName names the Secret, beside this object, that holds the worker's credential.
+                  Copying it to skein-system/skein-hub on the worker joins that worker.
+                type: string
+              slices:
+                description: Slices is the state of each slice in this cluster.
+                items:
+                  description: SliceReport is the state of one slice in one cluster.
+                  properties:
+                    blocks:
+                      description: Blocks are the blocks in use.
+                      items:
+                        maxLength: 18
+                        type: string
+                      maxItems: 256
+                      type: array
+                    name:
+                      maxLength: 63
+                      type: string
+                    problem:
+                      description: Problem says why the slice does not work there,
+                        if it does not.
+                      maxLength: 1024
+                      type: string
+                    wantBlocks:
+                      description: WantBlocks is how many blocks the cluster needs.
+                      format: int32
+                      maximum: 256
+                      minimum: 0
+                      type: integer
+                  required:
+                  - name
+                  type: object
+                type: array
+            type: object
+        type: object
+        x-kubernetes-validations:
+        - message: 'metadata.name: use at most 63 characters and no dot, because it
+            becomes a DNS label'
+          rule: size(self.metadata.name) <= 63 && !self.metadata.name.contains('.')
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,251 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: sliceconfigs.skein.dev
+spec:
+  group: skein.dev
+  names:
+    categories:
+    - skein
+    kind: SliceConfig
+    listKind: SliceConfigList
+    plural: sliceconfigs
+    singular: sliceconfig
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.clusters
+      name: Clusters
+      type: string
+    - jsonPath: .status.subnet
+      name: Subnet
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          SliceConfig is a slice: an encrypted network that joins some namespaces of
+          some clusters. It lives in the project's namespace on the hub.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: SliceConfigSpec says who is in a slice.
+            properties:
+              clusters:
+                description: Clusters are the members, by the names of their Cluster
+                  objects.
+                items:
+                  description: Name is the name of a cluster or a namespace.
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  type: string
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: set
+              maxClusters:
+                default: 16
+                description: 'MaxClusters sets the size of a block: the subnet is
+                  cut into this many, rounded up to a power of two.'
+                format: int32
+                maximum: 256
+                minimum: 2
+                type: integer
+                x-kubernetes-validations:
+                - message: cannot change, because it sets the size of blocks in use;
+                    make a new slice
+                  rule: self == oldSelf
+              namespaceIsolationProfile:
+                description: NamespaceIsolationProfile lists the namespaces whose
+                  pods are in the slice.
+                properties:
+                  applicationNamespaces:
+                    description: ApplicationNamespaces are the namespaces whose pods
+                      join. A name belongs to one slice of a project.
+                    items:
+                      description: ApplicationNamespace puts one namespace in a slice.
+                      properties:
+                        clusters:
+                          description: Clusters limits the entry to these members.
+                            If empty, it holds for all.
+                          items:
+                            description: Name is the name of a cluster or a namespace.
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            type: string
+                          maxItems: 256
+                          type: array
+                          x-kubernetes-list-type: set
+                        namespace:
+                          description: Namespace is the name, which means the same
+                            namespace in every cluster. Skein does not make it.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                          x-kubernetes-validations:
+                          - message: skein-system cannot join a slice; name an application's
+                              namespace
+                            rule: self != 'skein-system'
+                      required:
+                      - namespace
+                      type: object
+                    maxItems: 1024
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - namespace
+                    x-kubernetes-list-type: map
+                type: object
+              sliceSubnet:
+                description: SliceSubnet is where the slice's addresses come from.
+                  If empty, a free /19 of the project's pool is chosen.
+                maxLength: 43
+                type: string
+                x-kubernetes-validations:
+                - message: must be a private IPv4 range with no host bits set, such
+                    as 10.1.0.0/16
+                  rule: isCIDR(self) && cidr(self) == cidr(self).masked() && ['10.0.0.0/8',
+                    '172.16.0.0/12', '192.168.0.0/16', '100.64.0.0/10'].exists(r,
+                    cidr(r).containsCIDR(self))
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .sliceSubnet
+              message: cannot change, because pods hold its addresses; make a new
+                slice
+              rule: has(self.sliceSubnet) == has(oldSelf.sliceSubnet) && (!has(self.sliceSubnet)
+                || self.sliceSubnet == oldSelf.sliceSubnet)
+            - fieldPath: .clusters
+              message: has more entries than maxClusters
+              rule: '!has(self.clusters) || size(self.clusters) <= self.maxClusters'
+            - fieldPath: .sliceSubnet
+              message: is too small to give each of maxClusters clusters 16 addresses;
+                use a larger subnet or lower maxClusters
+              rule: '!has(self.sliceSubnet) || !isCIDR(self.sliceSubnet) || cidr(self.sliceSubnet).prefixLength()
+                <= 20 || (cidr(self.sliceSubnet).prefixLength() <= 27 && self.maxClusters
+                <= [128, 64, 32, 16, 8, 4, 2][cidr(self.sliceSubnet).prefixLength()
+                - 21])'
+          status:
+            description: SliceConfigStatus is what the hub gave the slice.
+            properties:
+              blocks:
+                description: Blocks are the members' parts of the subnet.
+                properties:
+                  freed:
+                    description: Freed lists prefixes that were given back, oldest
+                      first. They are reused last.
+                    items:
+                      type: string
+                    type: array
+                  held:
+                    additionalProperties:
+                      items:
+                        type: string
+                      type: array
+                    description: Held maps each holder to its prefixes, oldest first.
+                    type: object
+                type: object
+              conditions:
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              namespaces:
+                description: Namespaces are the listed namespaces that this slice
+                  holds, and no other.
+                items:
+                  type: string
+                type: array
+              subnet:
+                description: Subnet is the subnet in use.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: 'metadata.name: use at most 63 characters and no dot, because it
+            becomes a DNS label'
+          rule: size(self.metadata.name) <= 63 && !self.metadata.name.contains('.')
+        - message: 'metadata.name: the name system is reserved; choose another'
+          rule: self.metadata.name != 'system'
+    served: true
+    storage: true
+    subresources:
+      status: {}

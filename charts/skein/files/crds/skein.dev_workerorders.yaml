@@ -1,0 +1,193 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: workerorders.skein.dev
+spec:
+  group: skein.dev
+  names:
+    categories:
+    - skein
+    kind: WorkerOrders
+    listKind: WorkerOrdersList
+    plural: workerorders
+    singular: workerorders
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.project
+      name: Project
+      type: string
+    - jsonPath: .spec.cluster
+      name: Cluster
+      type: string
+    - jsonPath: .spec.serial
+      name: Serial
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          WorkerOrders is the index of a worker's orders. A worker drops an order only
+          when a newer index from its own hub omits it; absence alone changes nothing.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: WorkerOrdersSpec names every order in force.
+            properties:
+              cluster:
+                description: Cluster is the worker's name in the project.
+                type: string
+              digest:
+                description: Digest is how the hub notices such a change. Workers
+                  do not read it.
+                type: string
+              gateways:
+                description: Gateways names the WorkerSliceGateways.
+                items:
+                  type: string
+                type: array
+              hubID:
+                description: HubID is the UID of the Cluster that the orders are for,
+                  so it differs on a hub that was wiped.
+                type: string
+              imports:
+                description: Imports names the WorkerServiceImports.
+                items:
+                  type: string
+                type: array
+              project:
+                description: Project is the worker's project.
+                type: string
+              serial:
+                description: Serial grows whenever any order changes.
+                format: int64
+                type: integer
+              slices:
+                description: Slices names the WorkerSliceConfigs.
+                items:
+                  type: string
+                type: array
+            required:
+            - cluster
+            - hubID
+            - project
+            - serial
+            type: object
+          status:
+            description: |-
+              WorkerOrdersStatus holds the worker's choices that concern all slices.
+              Ready says whether the worker is following its hub.
+            properties:
+              conditions:
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              gatewayNodes:
+                description: GatewayNodes are the nodes through which other clusters
+                  are reached.
+                items:
+                  description: GatewayNode is the node that carries one lane to other
+                    clusters.
+                  properties:
+                    lane:
+                      description: Lane numbers a node's WireGuard devices. A packet
+                        keeps its lane from end to end.
+                      format: int32
+                      maximum: 1
+                      minimum: 0
+                      type: integer
+                    node:
+                      type: string
+                  required:
+                  - lane
+                  - node
+                  type: object
+                type: array
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

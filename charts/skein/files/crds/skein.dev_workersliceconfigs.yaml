@@ -1,0 +1,205 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: workersliceconfigs.skein.dev
+spec:
+  group: skein.dev
+  names:
+    categories:
+    - skein
+    kind: WorkerSliceConfig
+    listKind: WorkerSliceConfigList
+    plural: workersliceconfigs
+    singular: workersliceconfig
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.sliceSubnet
+      name: Subnet
+      type: string
+    - jsonPath: .spec.namespaces
+      name: Namespaces
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: WorkerSliceConfig orders a worker into a slice, and is named
+          after it.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: WorkerSliceConfigSpec is a slice as one member sees it.
+            properties:
+              blocks:
+                description: Blocks are this cluster's parts of the subnet.
+                items:
+                  type: string
+                minItems: 1
+                type: array
+              namespaces:
+                description: Namespaces are those whose pods join in this cluster.
+                items:
+                  type: string
+                type: array
+              peers:
+                additionalProperties:
+                  items:
+                    type: string
+                  type: array
+                description: Peers maps each other member to its blocks.
+                type: object
+              sliceSubnet:
+                description: SliceSubnet holds every address of the slice.
+                type: string
+            required:
+            - blocks
+            - sliceSubnet
+            type: object
+          status:
+            description: WorkerSliceConfigStatus records how the worker has cut up
+              its blocks.
+            properties:
+              conditions:
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              imports:
+                description: Imports are the addresses of WorkerServiceImports, taken
+                  from the worker's own pieces.
+                properties:
+                  freed:
+                    description: Freed lists prefixes that were given back, oldest
+                      first. They are reused last.
+                    items:
+                      type: string
+                    type: array
+                  held:
+                    additionalProperties:
+                      items:
+                        type: string
+                      type: array
+                    description: Held maps each holder to its prefixes, oldest first.
+                    type: object
+                type: object
+              leader:
+                description: Leader, on the system slice, is the operator pod that
+                  answers at the cluster's operator address.
+                properties:
+                  name:
+                    type: string
+                  node:
+                    type: string
+                required:
+                - name
+                - node
+                type: object
+              pieces:
+                description: Pieces are held by nodes, as "node/NAME", and by the
+                  worker itself, as "self".
+                properties:
+                  freed:
+                    description: Freed lists prefixes that were given back, oldest
+                      first. They are reused last.
+                    items:
+                      type: string
+                    type: array
+                  held:
+                    additionalProperties:
+                      items:
+                        type: string
+                      type: array
+                    description: Held maps each holder to its prefixes, oldest first.
+                    type: object
+                type: object
+              wantBlocks:
+                description: WantBlocks is how many blocks the worker needs.
+                format: int32
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

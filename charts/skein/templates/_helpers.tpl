@@ -1,0 +1,68 @@
+{{- define "skein.image" -}}
+{{ required "set image to Skein's image; `skein image push REF` builds and pushes one" .Values.image | quote }}
+{{- end }}
+
+{{/* Takes a component's name. */}}
+{{- define "skein.labels" -}}
+app.kubernetes.io/name: skein
+app.kubernetes.io/component: {{ . }}
+{{- end }}
+
+{{/* Takes (list $ "plural" ...). Removing the release keeps the CRDs, and so users' objects. */}}
+{{- define "skein.crds" -}}
+{{- $root := first . }}
+{{- range rest . }}
+{{- $crd := $root.Files.Get (printf "files/crds/skein.dev_%s.yaml" .) | fromYaml }}
+{{- $_ := set $crd.metadata.annotations "helm.sh/resource-policy" "keep" }}
+---
+{{ toYaml $crd }}
+{{- end }}
+{{- end }}
+
+{{/* Takes (list $ "role" "account"): the generated roles, bound to the account. */}}
+{{- define "skein.rbac" -}}
+{{- $account := index . 2 }}
+{{- range (first .).Files.Get (printf "files/rbac/%s.yaml" (index . 1)) | splitList "---\n" }}
+{{- with fromYaml . }}
+---
+{{ toYaml . }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ .kind }}Binding
+metadata: {{ toJson .metadata }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ .kind }}, name: {{ .metadata.name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ $account }}, namespace: skein-system}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* Takes an account's name. */}}
+{{- define "skein.account" -}}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: {{ . }}, namespace: skein-system}
+{{- end }}
+
+{{- define "skein.unprivileged" -}}
+runAsNonRoot: true
+runAsUser: 65532
+allowPrivilegeEscalation: false
+readOnlyRootFilesystem: true
+capabilities: {drop: [ALL]}
+seccompProfile: {type: RuntimeDefault}
+{{- end }}
+
+{{/* Quick to turn ready, and then quiet. */}}
+{{- define "skein.probes" -}}
+startupProbe:
+  httpGet: {path: /readyz, port: 8081}
+  periodSeconds: 1
+  timeoutSeconds: 5
+  failureThreshold: 600
+livenessProbe:
+  httpGet: {path: /healthz, port: 8081}
+  periodSeconds: 20
+  timeoutSeconds: 10
+{{- end }}

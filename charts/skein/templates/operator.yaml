@@ -1,0 +1,39 @@
+{{- $modules := list }}
+{{- range $name, $module := .Values.modules }}
+{{- if $module.enabled }}{{ $modules = append $modules $name }}{{ end }}
+{{- end }}
+{{- if not $modules }}{{ fail "every module is off; set modules.<name>.enabled=true for at least one" }}{{ end }}
+{{ include "skein.account" "skein-operator" }}
+{{ include "skein.rbac" (list . "operator" "skein-operator") }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: skein-operator
+  namespace: skein-system
+  labels: {{- include "skein.labels" "operator" | nindent 4 }}
+spec:
+  selector:
+    matchLabels: {{- include "skein.labels" "operator" | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- include "skein.labels" "operator" | nindent 8 }}
+    spec:
+      serviceAccountName: skein-operator
+      nodeSelector: {kubernetes.io/os: linux}
+      containers:
+        - name: operator
+          image: {{ include "skein.image" . }}
+          args:
+            - operator
+            - --modules={{ join "," $modules }}
+            - {{ printf "--image=%s" .Values.image | quote }}
+            - {{ printf "--hub-endpoint=%s" .Values.hub.endpoint | quote }}
+            - --coredns-mode={{ .Values.coredns.mode }}
+          env:
+            - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
+            - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
+          resources:
+            requests: {cpu: 20m, memory: 64Mi}
+          securityContext: {{- include "skein.unprivileged" . | nindent 12 }}
+          {{- include "skein.probes" . | nindent 10 }}

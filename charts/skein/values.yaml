@@ -1,0 +1,32 @@
+# The image that holds skeind; `skein image push` prints it. Required.
+image: ""
+
+# A module that is off needs neither its CRDs nor its rights.
+modules:
+  hub:
+    enabled: true
+  worker:
+    enabled: true
+  dns:
+    enabled: true
+  gateway:
+    enabled: true
+
+hub:
+  # The hub's API server as workers reach it, such as https://hub.example.com:6443.
+  # If empty, the address that the API server advertises.
+  endpoint: ""
+
+coredns:
+  # How the cluster's DNS learns to forward clusterset.local to Skein:
+  #   patch   a marked block in the Corefile
+  #   custom  a key in the ConfigMap coredns-custom, as on AKS and k3s
+  #   auto    custom where the Corefile imports it, and otherwise patch
+  #   manual  Skein changes nothing
+  mode: auto
+
+tunnel:
+  # The UDP port of lane 0. Nodes, and the gateway nodes of other clusters, must reach it.
+  port: 51900
+  # The MTU of slice0: at most that of the path between nodes, less 60.
+  mtu: 1380
