@@ -37,6 +37,15 @@ type Spec struct {
 	User       string
 }
 
+// Key identifies the image in a cache, if Program is a file that never changes.
+func (s Spec) Key() string {
+	key := fmt.Sprintf("%q %q %q %q %q", s.Name, s.Program, s.Entrypoint, s.Command, s.User)
+	if s.Root != nil {
+		key += s.Root.Key()
+	}
+	return key
+}
+
 // A Builder builds Linux images for one architecture.
 type Builder struct {
 	Arch     string

@@ -43,6 +43,9 @@ const (
 // Groups returns every group.
 func Groups() []Group { return []Group{Lint, Test, Lab} }
 
+// In reports whether g is among the chosen groups. To choose none is to choose all.
+func (g Group) In(chosen []Group) bool { return len(chosen) == 0 || slices.Contains(chosen, g) }
+
 // Progress is told when a long step begins and when it is done.
 type Progress interface {
 	Begin(format string, args ...any)
@@ -116,7 +119,7 @@ func Setup(ctx context.Context, progress Progress, groups ...Group) (*Box, error
 	// One failure does not cancel the others: what they finish is kept.
 	var g errgroup.Group
 	for _, t := range all {
-		if len(groups) == 0 || slices.ContainsFunc(groups, func(g Group) bool { return slices.Contains(t.groups, g) }) {
+		if slices.ContainsFunc(t.groups, func(g Group) bool { return g.In(groups) }) {
 			g.Go(func() error { return t.ensure(ctx, c, progress) })
 		}
 	}
