@@ -51,6 +51,6 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(newInstallCommand(), newJoinCommand(), newLabCommand(), newImageCommand())
+	root.AddCommand(newDemoCommand(), newInstallCommand(), newJoinCommand(), newStatusCommand(), newLabCommand(), newImageCommand())
 	return root
 }

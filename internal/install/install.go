@@ -22,11 +22,12 @@ import (
 	"github.com/skein-project/skein/internal/remote"
 )
 
-// The modules that this package treats specially.
+// The operator's modules, as the chart names them.
 const (
 	Hub     = "hub"
 	Worker  = "worker"
 	Gateway = "gateway"
+	DNS     = "dns"
 )
 
 // fieldOwner differs from the operator's, so that neither's apply drops the other's fields.

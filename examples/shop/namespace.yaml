@@ -1,0 +1,6 @@
+# In east and in west. Skein makes no application's namespace.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: shop
+  labels: {skein.dev/example: shop}

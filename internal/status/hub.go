@@ -1,0 +1,129 @@
+package status
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/kube"
+)
+
+// hubClusters lists the hub's Clusters. If the user's namespace holds some, it
+// is a project's: it is returned, with only those.
+func (r *reader) hubClusters(ctx context.Context) (clusters []v1alpha1.Cluster, projectNamespace string, g gap) {
+	var list v1alpha1.ClusterList
+	if r.namespace != "" {
+		if r.list(ctx, &list, "Clusters", r.namespace); len(list.Items) > 0 {
+			return list.Items, r.namespace, gap{}
+		}
+	}
+	g = r.list(ctx, &list, "Clusters", "")
+	return list.Items, "", g
+}
+
+// projectNames maps a project's namespace to its name.
+type projectNames map[string]string
+
+// of falls back on the namespace, for a user who may not read Projects.
+func (p projectNames) of(namespace string) string { return cmp.Or(p[namespace], namespace) }
+
+func (r *reader) projectNames(ctx context.Context) projectNames {
+	var list v1alpha1.ProjectList
+	r.list(ctx, &list, "Projects", "")
+	names := projectNames{}
+	for _, project := range list.Items {
+		names[project.Status.Namespace] = project.Name
+	}
+	return names
+}
+
+// readHub reads a hub's view. If the hub is a worker too, orders are its own.
+func (r *reader) readHub(ctx context.Context, report *Report, clusters []v1alpha1.Cluster, projectNamespace string, orders *v1alpha1.WorkerOrders) {
+	projects := r.projectNames(ctx)
+	report.Role = Hub
+	for _, c := range clusters {
+		report.Clusters.Items = append(report.Clusters.Items, Cluster{
+			Name: c.Name, Project: projects.of(c.Namespace), Endpoints: endpoints(c.Status.Gateways), State: state(kube.NotReady(&c)),
+		})
+	}
+	report.Slices = r.hubSlices(ctx, projectNamespace, projects)
+	report.Exports = r.hubExports(ctx, clusters, projectNamespace, projects)
+
+	// An export that its own cluster refuses never reaches the hub.
+	if orders != nil && projectNamespace == "" && report.Exports.Omitted == "" {
+		for _, local := range r.localExports(ctx, orders, nil).Items {
+			if !slices.ContainsFunc(report.Exports.Items, func(s Service) bool { return compareServices(s, local) == 0 }) {
+				report.Exports.Items = append(report.Exports.Items, local)
+			}
+		}
+	}
+	slices.SortFunc(report.Exports.Items, compareServices)
+}
+
+func (r *reader) hubSlices(ctx context.Context, projectNamespace string, projects projectNames) Section[Slice] {
+	var list v1alpha1.SliceConfigList
+	out := section[Slice](r.list(ctx, &list, "SliceConfigs", projectNamespace))
+	for _, s := range list.Items {
+		row := Slice{
+			Name: s.Name, Project: projects.of(s.Namespace), Subnet: cmp.Or(s.Status.Subnet, string(s.Spec.SliceSubnet)),
+			Clusters: texts(s.Spec.Clusters), State: state(kube.NotReady(&s)),
+		}
+		for _, entry := range s.Spec.NamespaceIsolationProfile.ApplicationNamespaces {
+			row.Namespaces = append(row.Namespaces, string(entry.Namespace))
+		}
+		if s.Namespace == r.namespace || r.concerns(row.Namespaces...) {
+			out.Items = append(out.Items, row)
+		}
+	}
+	return out
+}
+
+func (r *reader) hubExports(ctx context.Context, clusters []v1alpha1.Cluster, projectNamespace string, projects projectNames) Section[Service] {
+	// Reports lie in each worker's own namespace, so one list of all saves a request for each.
+	var list v1alpha1.ServiceExportConfigList
+	out := section[Service](r.list(ctx, &list, "ServiceExportConfigs", ""))
+	if out.Omitted != "" {
+		out.Omitted = "you may not list ServiceExportConfigs on the hub; ask a worker, with --context"
+	}
+	senders := map[string]*v1alpha1.Cluster{}
+	for _, c := range clusters {
+		senders[c.Status.Namespace] = &c
+	}
+	for _, export := range list.Items {
+		sender := senders[export.Namespace]
+		if sender != nil && (projectNamespace != "" || r.concerns(string(export.Spec.ServiceNamespace))) {
+			out.Items = append(out.Items, service(export.Spec.ServiceDefinition, projects.of(sender.Namespace), []string{sender.Name}, kube.NotReady(&export)))
+		}
+	}
+	return out
+}
+
+// concerns reports whether the user asked about any of these application namespaces.
+func (r *reader) concerns(namespaces ...string) bool {
+	return r.namespace == "" || slices.Contains(namespaces, r.namespace)
+}
+
+func service(def v1alpha1.ServiceDefinition, project string, clusters []string, whyNot string) Service {
+	row := Service{
+		Namespace: string(def.ServiceNamespace), Name: string(def.ServiceName),
+		Project: project, Slice: string(def.SliceName), Clusters: clusters, State: state(whyNot),
+	}
+	for _, port := range def.Ports {
+		row.Ports = append(row.Ports, fmt.Sprintf("%d/%s", port.Port, cmp.Or(port.Protocol, "TCP")))
+	}
+	return row
+}
+
+func compareServices(a, b Service) int {
+	return cmp.Or(cmp.Compare(a.Project, b.Project), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), slices.Compare(a.Clusters, b.Clusters))
+}
+
+func endpoints(lanes []v1alpha1.LaneEndpoint) []string {
+	var out []string
+	for _, lane := range lanes {
+		out = append(out, lane.Endpoint)
+	}
+	return out
+}

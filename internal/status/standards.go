@@ -1,0 +1,72 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+	mcsv1beta1 "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+)
+
+// The standard kinds have no single Ready condition. These functions are their
+// kube.NotReady: each says why an object does not work, or returns "" if it does.
+
+const unobserved = "Skein has not yet acted on its latest change"
+
+// ExportNotReady says why a Service is not exported.
+func ExportNotReady(e *mcsv1beta1.ServiceExport) string {
+	return firstUntrue(e.Status.Conditions, e.Generation, mcsv1beta1.ServiceExportConditionValid, mcsv1beta1.ServiceExportConditionReady)
+}
+
+// GatewayNotReady says why a Gateway, or one of its listeners, does not serve.
+func GatewayNotReady(g *gatewayv1.Gateway) string {
+	if why := firstUntrue(g.Status.Conditions, g.Generation, gatewayv1.GatewayConditionAccepted, gatewayv1.GatewayConditionProgrammed); why != "" {
+		return why
+	}
+	for _, listener := range g.Status.Listeners {
+		if why := firstUntrue(listener.Conditions, g.Generation, gatewayv1.ListenerConditionProgrammed); why != "" {
+			return fmt.Sprintf("listener %s: %s", listener.Name, why)
+		}
+	}
+	return ""
+}
+
+// RouteNotReady says why one of Skein's Gateways does not serve a route in full.
+func RouteNotReady(r *gatewayv1.HTTPRoute) string {
+	parents := skeinParents(r)
+	if len(parents) == 0 {
+		return unobserved
+	}
+	for _, parent := range parents {
+		if why := firstUntrue(parent.Conditions, r.Generation, gatewayv1.RouteConditionAccepted, gatewayv1.RouteConditionResolvedRefs); why != "" {
+			return why
+		}
+	}
+	return ""
+}
+
+func skeinParents(r *gatewayv1.HTTPRoute) []gatewayv1.RouteParentStatus {
+	var parents []gatewayv1.RouteParentStatus
+	for _, parent := range r.Status.Parents {
+		if parent.ControllerName == v1alpha1.GatewayControllerName {
+			parents = append(parents, parent)
+		}
+	}
+	return parents
+}
+
+func firstUntrue[T ~string](conditions []metav1.Condition, generation int64, types ...T) string {
+	for _, name := range types {
+		switch cond := meta.FindStatusCondition(conditions, string(name)); {
+		case cond == nil || cond.ObservedGeneration != generation:
+			return unobserved
+		case cond.Status != metav1.ConditionTrue:
+			return cmp.Or(cond.Message, cond.Reason)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,29 @@
+//go:build e2e
+
+package e2e
+
+import "testing"
+
+func TestRestartsCutNoOpenConnection(t *testing.T) {
+	lab := useLab(t)
+	slice := lab.NewSlice("restart", lab.East, lab.West, lab.North)
+	web := lab.West.ExportEcho(slice, "web")
+	shopper := lab.North.StartTools(slice.Namespace)
+	site := lab.East.Publish(web)
+	shopper.AwaitAnswers(web)
+	site.AwaitAnswers(web)
+	podToPod, throughGateway := shopper.Hold(web), site.Hold()
+
+	lab.Restart("operator", "node")
+
+	podToPod.MustBeUnbroken()
+	throughGateway.MustBeUnbroken()
+
+	// A new pod needs west's new agent to attach it, and every new operator to pass it on.
+	web.Scale(2)
+	shopper.AwaitAnswers(web)
+	site.AwaitAnswers(web)
+
+	podToPod.MustBeUnbroken()
+	throughGateway.MustBeUnbroken()
+}
