@@ -1,0 +1,3 @@
+-- All of Skein's Lua runs in nginx, on LuaJIT.
+std = "ngx_lua"
+max_line_length = 120

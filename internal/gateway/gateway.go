@@ -1,0 +1,88 @@
+// Package gateway is the module that implements Gateway API with nginx.
+//
+// It has two halves that meet in the view (view.go, the file to read first):
+//
+//	informers ─▶ graph ─▶ a routing table per Gateway ─▶ stream ─▶ proxy ─▶ nginx
+//	               └────▶ controllers: status, and the objects that run the proxies
+//
+// The upper half runs in every operator replica and writes nothing, so traffic
+// never waits for an election or for a write to the API server. The lower half
+// runs in the leader. Neither acts before the view has seen every object, which
+// is why a restart empties no proxy and changes no object.
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	mcsv1beta1 "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+)
+
+// +kubebuilder:rbac:groups=gateway.networking.k8s.io,resources=gatewayclasses;gateways;httproutes;referencegrants,verbs=list;watch
+// +kubebuilder:rbac:groups=gateway.networking.k8s.io,resources=gatewayclasses/status;gateways/status;httproutes/status,verbs=update
+// +kubebuilder:rbac:groups="",resources=namespaces,verbs=list;watch
+// +kubebuilder:rbac:groups=discovery.k8s.io,resources=endpointslices,verbs=list;watch
+// +kubebuilder:rbac:groups=multicluster.x-k8s.io,resources=serviceimports,verbs=list;watch
+// +kubebuilder:rbac:groups="",resources=services;serviceaccounts,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=skein.dev,resources=slicegrants,verbs=list;watch
+// +kubebuilder:rbac:groups=skein.dev,namespace=skein-system,resources=slicegrants,verbs=get;create;patch;delete
+// +kubebuilder:rbac:groups="",namespace=skein-system,resources=secrets,verbs=list;watch;create
+// +kubebuilder:rbac:groups=authentication.k8s.io,resources=tokenreviews,verbs=create
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+
+// Options configures the module.
+type Options struct {
+	// Image is the one that proxies run.
+	Image string
+	// Listener, if set, takes the place of the stream's usual port.
+	Listener net.Listener
+}
+
+// Setup adds the module to a manager. It looks once for the CRDs of
+// ServiceImport and SliceGrant, and does without whichever is absent.
+func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
+	if opts.Image == "" {
+		return errors.New("the gateway module has no image to run proxies from; set --image")
+	}
+	imports, err := installed(mgr, &mcsv1beta1.ServiceImport{})
+	if err != nil {
+		return err
+	}
+	grants, err := installed(mgr, &v1alpha1.SliceGrant{})
+	if err != nil {
+		return err
+	}
+	v, err := newView(ctx, mgr, imports)
+	if err != nil {
+		return err
+	}
+	return errors.Join(
+		mgr.AddReadyzCheck("gateway", v.check),
+		setupStream(ctx, mgr, v, opts.Listener),
+		setupCertificate(mgr),
+		setupClasses(mgr),
+		setupGateways(mgr, v, opts.Image, grants),
+		setupRoutes(mgr, v),
+	)
+}
+
+// installed reports whether the API server has obj's kind.
+func installed(mgr ctrl.Manager, obj client.Object) (bool, error) {
+	gvk, err := mgr.GetClient().GroupVersionKindFor(obj)
+	if err != nil {
+		return false, err
+	}
+	_, err = mgr.GetRESTMapper().RESTMapping(gvk.GroupKind(), gvk.Version)
+	if err != nil && !meta.IsNoMatchError(err) {
+		return false, fmt.Errorf("look for the kind %s: %w", gvk.Kind, err)
+	}
+	return err == nil, nil
+}

@@ -1,0 +1,71 @@
+package nginx
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/skein-project/skein/internal/gateway/routing"
+)
+
+// change is what store.lua applies. Values stay JSON text until a request needs them.
+type change struct {
+	Put    []item   `json:"put,omitempty"`
+	Delete []string `json:"delete,omitempty"`
+}
+
+type item struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+}
+
+// Store edits the table; every request that arrives after it returns sees the
+// edit. It returns the keys for which shared memory had no room. Those keep
+// their old values, and nothing is evicted for them.
+func (p *Process) Store(ctx context.Context, put map[string]routing.Entry, remove []string) (refused []string, err error) {
+	keys := slices.Collect(maps.Keys(put))
+	routing.SortForStore(keys)
+	c := change{Delete: remove}
+	for _, key := range keys {
+		value, err := json.Marshal(put[key])
+		if err != nil {
+			return nil, fmt.Errorf("encode %q: %w", key, err)
+		}
+		c.Put = append(c.Put, item{key, string(value)})
+	}
+	body, err := json.Marshal(c)
+	if err != nil {
+		return nil, fmt.Errorf("encode routes: %w", err)
+	}
+	if body, err = p.call(ctx, http.MethodPost, "/table", body); err != nil {
+		return nil, fmt.Errorf("give nginx its routes: %w", err)
+	}
+	var reply struct {
+		Refused []string `json:"refused"`
+	}
+	if err := json.Unmarshal(body, &reply); err != nil {
+		return nil, fmt.Errorf("read nginx's reply: %w", err)
+	}
+	return reply.Refused, nil
+}
+
+func (p *Process) call(ctx context.Context, method, path string, body []byte) ([]byte, error) {
+	req, err := http.NewRequestWithContext(ctx, method, "http://nginx"+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	resp, err := p.admin.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("nginx answered %s", resp.Status)
+	}
+	return io.ReadAll(resp.Body)
+}
