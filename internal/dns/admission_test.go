@@ -1,0 +1,71 @@
+package dns
+
+import (
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/testenv"
+)
+
+func testAdmission(t *testing.T, cluster *testenv.Cluster) {
+	record := func(zone v1alpha1.DNSZone, name, recordType string, targets ...string) client.Object {
+		return &v1alpha1.DNSRecord{
+			ObjectMeta: metav1.ObjectMeta{Name: "admitted", Namespace: "default"},
+			Spec:       v1alpha1.DNSRecordSpec{Zone: zone, Name: name, RecordType: recordType, Targets: targets},
+		}
+	}
+	integration := func(edit func(*v1alpha1.DNSIntegration)) client.Object {
+		in := &v1alpha1.DNSIntegration{
+			ObjectMeta: metav1.ObjectMeta{Name: "admitted"},
+			Spec:       v1alpha1.DNSIntegrationSpec{Provider: v1alpha1.DNSProvider{Name: "rfc2136"}, Zones: []v1alpha1.DNSZone{"Example.Test."}},
+		}
+		edit(in)
+		return in
+	}
+	const z = "example.test"
+	for _, tc := range []struct {
+		name  string
+		obj   client.Object
+		field string // named in the refusal; empty if the object is admitted
+	}{
+		{"loose spelling", record(" Example.Test. ", " WWW.example.TEST. ", "A", " 192.0.2.1 "), ""},
+		{"a wildcard", record(z, "*.apps", "AAAA", "2001:DB8:0::1"), ""},
+		{"any text", record(z, "@", "TXT", `"; $(x) \`, ""), ""},
+		{"a service", record("", "_sip._tcp.example.test", "SRV", "0 5 443 web.example.test"), ""},
+		{"a null MX", record(z, "@", "MX", "0 ."), ""},
+		{"a CAA", record(z, "@", "CAA", `0 issue "ca.example; a=b"`), ""},
+		{"a bad address", record(z, "www", "A", "192.0.2.1", "192.0.2.300"), "spec.targets"},
+		{"IPv6 in an A record", record(z, "www", "A", "2001:db8::1"), "spec.targets"},
+		{"IPv4 in an AAAA record", record(z, "www", "AAAA", "192.0.2.1"), "spec.targets"},
+		{"no target", record(z, "www", "A"), "spec.targets"},
+		{"two aliases", record(z, "www", "CNAME", "a.test", "b.test"), "spec.targets"},
+		{"an alias of an address", record(z, "www", "CNAME", "192.0.2.1"), "spec.targets"},
+		{"an alias of a URL", record(z, "www", "CNAME", "https://a.test/"), "spec.targets"},
+		{"an MX with no preference", record(z, "@", "MX", "mail.example.test"), "spec.targets"},
+		{"an alias at the apex", record(z, "@", "CNAME", "a.test"), "spec.name"},
+		{"an apex of no zone", record("", "@", "A", "192.0.2.1"), "spec.zone"},
+		{"a full name outside the zone", record(z, "www.notexample.test.", "A", "192.0.2.1"), "spec.name"},
+		{"a marker's name", record(z, "x._SKEIN", "TXT", "x"), "spec.name"},
+		{"a long label", record(z, strings.Repeat("a", 64), "A", "192.0.2.1"), "spec.name"},
+		{"an unknown type", record(z, "www", "SOA", "x"), "spec.recordType"},
+		{"an integration", integration(func(*v1alpha1.DNSIntegration) {}), ""},
+		{"an unknown provider", integration(func(in *v1alpha1.DNSIntegration) { in.Spec.Provider.Name = "x" }), "spec.provider.name"},
+		{"an unknown source", integration(func(in *v1alpha1.DNSIntegration) { in.Spec.Sources = []v1alpha1.DNSSource{"x"} }), "spec.sources"},
+		{"a bad zone", integration(func(in *v1alpha1.DNSIntegration) { in.Spec.Zones[0] = "a..b" }), "spec.zones"},
+		{"an owner that is no label", integration(func(in *v1alpha1.DNSIntegration) { in.Spec.OwnerID = "a.b" }), "spec.ownerID"},
+		{"a long name", integration(func(in *v1alpha1.DNSIntegration) { in.Name = strings.Repeat("a", 64) }), "metadata.name"},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			err := cluster.Create(t.Context(), tc.obj, client.DryRunAll)
+			if tc.field == "" {
+				testenv.Must(t, err)
+			} else if err == nil || !strings.Contains(err.Error(), tc.field) {
+				t.Errorf("got %v, want a refusal that names %s", err, tc.field)
+			}
+		})
+	}
+}

@@ -1,0 +1,39 @@
+// Package dns is the module that keeps DNSRecords in DNS services.
+//
+// The operator never talks to a DNS service. For each DNSIntegration it runs a
+// Deployment (integration.go, deployment.go) of `skeind provider`
+// (command.go), in which package engine writes the records. The operator
+// speaks only for the records that no provider does (records.go), and makes
+// records from other objects (package source).
+//
+// To learn what is written to a zone and why, read package plan.
+package dns
+
+import (
+	"context"
+	"fmt"
+
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/skein-project/skein/internal/dns/source"
+)
+
+// Options configure the module.
+type Options struct {
+	// Image is the image of provider pods. Its entrypoint is skeind.
+	Image string
+}
+
+// Setup adds the module's controllers to the operator's manager.
+func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
+	if err := setupIntegrations(ctx, mgr, opts); err != nil {
+		return fmt.Errorf("set up DNSIntegrations: %w", err)
+	}
+	if err := setupRecords(mgr); err != nil {
+		return fmt.Errorf("set up DNSRecords: %w", err)
+	}
+	if err := source.Setup(mgr); err != nil {
+		return fmt.Errorf("set up DNS sources: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,118 @@
+// Package engine is the program in a provider's pod. It keeps the zones of one
+// DNSIntegration in step with the DNSRecords that go to it.
+//
+// Two loops share the work, so that writing status never delays writing DNS.
+// The syncer (syncer.go) alone talks to the provider. It keeps a view of each
+// zone (zone.go), and for the records that changed it runs a pass (pass.go),
+// which asks package plan for steps, applies them in batches, and ends in a
+// verdict for each record. The reporter (reporter.go) is an ordinary controller
+// that turns verdicts into finalizers and status.
+//
+// A view comes only from a complete listing, and nothing is written without
+// one. It is kept up to date by the engine's own writes, so a change costs no
+// listing; a stale view is caught by the provider's conditional write, or by
+// the next periodic listing, which also repairs drift.
+package engine
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/kube"
+	"github.com/skein-project/skein/provider"
+)
+
+// +kubebuilder:rbac:groups=skein.dev,resources=dnsintegrations,verbs=get;list;watch
+// +kubebuilder:rbac:groups=skein.dev,resources=dnsintegrations/status,verbs=patch
+// +kubebuilder:rbac:groups=skein.dev,resources=dnsrecords,verbs=list;watch;patch
+// +kubebuilder:rbac:groups=skein.dev,resources=dnsrecords/status,verbs=update
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+// +kubebuilder:rbac:groups=coordination.k8s.io,namespace=skein-system,resources=leases,verbs=get;create;update
+// +kubebuilder:rbac:groups="",namespace=skein-system,resources=events,verbs=create;patch
+
+// Options say which integration an engine serves, and with what.
+type Options struct {
+	// Integration is the DNSIntegration's name.
+	Integration string
+	// Revision identifies the settings that Provider was made from. The engine
+	// works only while it is the integration's status.revision.
+	Revision string
+	Provider provider.Provider
+	// ListInterval is the time between listings of a zone, and so the longest that drift lasts.
+	ListInterval time.Duration
+	// HealthAddress is where /healthz and /readyz are served. If empty, they are not.
+	HealthAddress string
+}
+
+// Run serves an integration until ctx ends. It holds a Lease while it does,
+// because a pod that is evicted or cut off can outlive the start of its successor.
+func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
+	lease := kube.UniqueName("skein-dns", opts.Integration)
+	mgr, err := ctrl.NewManager(cfg, ctrl.Options{
+		Scheme:                 kube.NewScheme(),
+		Cache:                  cache.Options{DefaultTransform: cache.TransformStripManagedFields()},
+		Metrics:                metricsserver.Options{BindAddress: "0"},
+		HealthProbeBindAddress: opts.HealthAddress,
+		Controller:             config.Controller{SkipNameValidation: new(true)},
+
+		LeaderElection:                true,
+		LeaderElectionNamespace:       v1alpha1.SystemNamespace,
+		LeaderElectionID:              lease,
+		LeaderElectionReleaseOnCancel: true,
+		// Twice the defaults, so that a slow API server does not restart the pod.
+		LeaseDuration: new(30 * time.Second),
+		RenewDeadline: new(20 * time.Second),
+		RetryPeriod:   new(4 * time.Second),
+	})
+	if err != nil {
+		return fmt.Errorf("connect to the API server: %w", err)
+	}
+	if err := mgr.AddHealthzCheck("ping", healthz.Ping); err != nil {
+		return err
+	}
+	if err := mgr.AddReadyzCheck("ping", healthz.Ping); err != nil {
+		return err
+	}
+	if err := createLease(ctx, mgr, lease, opts.Integration); err != nil {
+		return err
+	}
+	s, err := setupSyncer(ctx, mgr, opts)
+	if err != nil {
+		return err
+	}
+	if err := setupReporter(mgr, s); err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}
+
+// createLease makes the Lease before the election can, to give it an owner that it is removed with.
+func createLease(ctx context.Context, mgr ctrl.Manager, name, integration string) error {
+	var owner v1alpha1.DNSIntegration
+	if err := mgr.GetAPIReader().Get(ctx, client.ObjectKey{Name: integration}, &owner); err != nil {
+		return fmt.Errorf("read DNSIntegration %s: %w", integration, err)
+	}
+	err := mgr.GetClient().Create(ctx, &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{
+		Name:      name,
+		Namespace: v1alpha1.SystemNamespace,
+		OwnerReferences: []metav1.OwnerReference{
+			{APIVersion: v1alpha1.GroupVersion.String(), Kind: "DNSIntegration", Name: owner.Name, UID: owner.UID},
+		},
+	}})
+	if client.IgnoreAlreadyExists(err) != nil {
+		return fmt.Errorf("create Lease %s: %w", name, err)
+	}
+	return nil
+}

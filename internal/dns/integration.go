@@ -1,0 +1,136 @@
+package dns
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/dns/record"
+	"github.com/skein-project/skein/internal/kube"
+)
+
+// +kubebuilder:rbac:groups=skein.dev,resources=dnsintegrations,verbs=list;watch
+// +kubebuilder:rbac:groups=skein.dev,resources=dnsintegrations/status,verbs=update
+// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=list;watch
+// +kubebuilder:rbac:groups=apps,namespace=skein-system,resources=deployments,verbs=get;create;patch
+// +kubebuilder:rbac:groups="",namespace=skein-system,resources=secrets,verbs=list;watch
+// +kubebuilder:rbac:groups="",resources=namespaces,resourceNames=kube-system,verbs=get
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+
+// integrations runs a provider for each DNSIntegration, and says whether it works.
+type integrations struct {
+	client.Client
+	image string
+	// clusterID is the owner of the integrations that name none.
+	clusterID string
+}
+
+func setupIntegrations(ctx context.Context, mgr ctrl.Manager, opts Options) error {
+	// A cluster has no identity of its own, but kube-system lives exactly as long.
+	var system corev1.Namespace
+	if err := mgr.GetAPIReader().Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system); err != nil {
+		return fmt.Errorf("read the cluster's identity: %w", err)
+	}
+	r := &integrations{Client: mgr.GetClient(), image: opts.Image, clusterID: clusterID(system.UID)}
+	return ctrl.NewControllerManagedBy(mgr).
+		For(&v1alpha1.DNSIntegration{}).
+		Owns(&appsv1.Deployment{}).
+		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.usersOf)).
+		Complete(kube.WithStatus(mgr, r.sync))
+}
+
+// clusterID derives the default owner. It is stored in users' zones, so it must never change.
+func clusterID(system types.UID) string {
+	sum := sha256.Sum256([]byte(system))
+	return hex.EncodeToString(sum[:6])
+}
+
+func (r *integrations) usersOf(ctx context.Context, secret client.Object) []reconcile.Request {
+	var list v1alpha1.DNSIntegrationList
+	if err := r.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
+		log.FromContext(ctx).Error(err, "Cannot list DNSIntegrations")
+	}
+	var requests []reconcile.Request
+	for _, in := range list.Items {
+		if ref := in.Spec.SecretRef; ref != nil && ref.Name == secret.GetName() {
+			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Name: in.Name}})
+		}
+	}
+	return requests
+}
+
+func (r *integrations) sync(ctx context.Context, in *v1alpha1.DNSIntegration) (kube.Ready, error) {
+	in.Status.OwnerID = cmp.Or(in.Spec.OwnerID, r.clusterID)
+	in.Status.Revision = "" // until the settings are known to be whole, no pod may write
+	if !in.DeletionTimestamp.IsZero() {
+		return kube.Ready{}, kube.Waitf("Deleting", "the integration is being deleted; its records stay in their zones")
+	}
+	secret, err := r.secret(ctx, in)
+	if err != nil {
+		return kube.Ready{}, err
+	}
+	env, err := providerEnv(in, secret)
+	if err != nil {
+		return kube.Ready{}, err
+	}
+	in.Status.Revision = revision(in, env, secret)
+
+	deployment := providerDeployment(in, env, r.image)
+	if err := kube.Apply(ctx, r.Client, deployment); err != nil {
+		return kube.Ready{}, err
+	}
+	in.Status.Deployment = deployment.Name
+	if err := providerProblem(in, deployment); err != nil {
+		return kube.Ready{}, err
+	}
+	return kube.Ready{Message: fmt.Sprintf("the provider lists %.1000s", strings.Join(record.Zones(in), ", "))}, nil
+}
+
+// secret returns the integration's Secret, or an empty one if it names none.
+func (r *integrations) secret(ctx context.Context, in *v1alpha1.DNSIntegration) (*corev1.Secret, error) {
+	secret := &corev1.Secret{}
+	if in.Spec.SecretRef == nil {
+		return secret, nil
+	}
+	key := client.ObjectKey{Namespace: v1alpha1.SystemNamespace, Name: in.Spec.SecretRef.Name}
+	switch err := r.Get(ctx, key, secret); {
+	case apierrors.IsNotFound(err):
+		return nil, kube.Waitf("SecretMissing", "there is no Secret %s in the namespace %s; create it there, or correct spec.secretRef.name", key.Name, key.Namespace)
+	case err != nil:
+		return nil, fmt.Errorf("read Secret %s: %w", key, err)
+	}
+	return secret, nil
+}
+
+// providerProblem returns nil only if a pod with the current settings runs, and has listed every zone.
+func providerProblem(in *v1alpha1.DNSIntegration, deployment *appsv1.Deployment) error {
+	reported := in.Status.Report.Revision == in.Status.Revision
+	switch {
+	case reported && in.Status.Report.Problem != "":
+		return kube.Waitf("ProviderFailed", "%s", in.Status.Report.Problem)
+	case reported && deployment.Status.AvailableReplicas > 0:
+		return nil
+	}
+	for _, cond := range deployment.Status.Conditions {
+		if cond.Type == appsv1.DeploymentReplicaFailure && cond.Status == corev1.ConditionTrue {
+			return kube.Waitf("ProviderNotCreated", "the provider's pod cannot be created: %s", cond.Message)
+		}
+	}
+	return kube.Waitf("ProviderStarting", "waiting for the provider's pod to run and list its zones; if this lasts, see kubectl -n %s describe pods -l %s=%s",
+		deployment.Namespace, labelIntegration, in.Name)
+}

@@ -1,0 +1,137 @@
+package record
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/provider"
+)
+
+// DefaultTTL is the TTL of a record that names none, in seconds.
+const DefaultTTL = 60
+
+// Set returns the set that a spec asks for in a zone. Its values are canonical,
+// sorted and distinct. An error names the field at fault.
+func Set(spec *v1alpha1.DNSRecordSpec, zone string) (provider.RecordSet, error) {
+	set := provider.RecordSet{Name: FQDN(spec), Type: spec.RecordType, TTL: DefaultTTL}
+	if err := checkName(set.Name, zone); err != nil {
+		return provider.RecordSet{}, fmt.Errorf("spec.name: %w", err)
+	}
+	if set.Name == zone && (set.Type == "CNAME" || set.Type == "NS") {
+		return provider.RecordSet{}, fmt.Errorf("spec.name: %s is the zone's apex, where Skein writes no %s record; use a name below it", zone, set.Type)
+	}
+	if spec.TTL != nil {
+		set.TTL = uint32(*spec.TTL)
+	}
+	for i, target := range spec.Targets {
+		if set.Type == "TXT" {
+			target = QuoteText(target)
+		}
+		value, err := canonical(set.Type, target)
+		if err != nil {
+			return provider.RecordSet{}, fmt.Errorf("spec.targets[%d]: %w", i, err)
+		}
+		set.Values = append(set.Values, value)
+	}
+	slices.Sort(set.Values)
+	set.Values = slices.Compact(set.Values)
+	return set, nil
+}
+
+// Matches reports whether a set that a provider listed, however it is spelled, is the canonical set want.
+func Matches(have, want provider.RecordSet) bool {
+	if have.TTL != want.TTL || len(have.Values) != len(want.Values) {
+		return false
+	}
+	values := make([]string, len(have.Values))
+	for i, value := range have.Values {
+		var err error
+		if values[i], err = canonical(have.Type, value); err != nil {
+			return false
+		}
+	}
+	slices.Sort(values)
+	return slices.Equal(values, want.Values)
+}
+
+// canonical rewrites one value in zone-file form. It does not use a zone-file
+// parser, to which a user's semicolon is a comment and a newline another record.
+func canonical(recordType, value string) (string, error) {
+	value = strings.TrimSpace(value)
+	switch recordType {
+	case "A":
+		if addr, err := netip.ParseAddr(value); err == nil && addr.Is4() {
+			return addr.String(), nil
+		}
+		return "", fmt.Errorf("%q is not an IPv4 address", value)
+	case "AAAA":
+		if addr, err := netip.ParseAddr(value); err == nil && addr.Is6() && !addr.Is4In6() && addr.Zone() == "" {
+			return addr.String(), nil
+		}
+		return "", fmt.Errorf("%q is not an IPv6 address", value)
+	case "CNAME", "NS", "PTR":
+		return canonicalHost(value)
+	case "MX":
+		return canonicalService(value, "preference")
+	case "SRV":
+		return canonicalService(value, "priority", "weight", "port")
+	case "CAA":
+		return canonicalCAA(value)
+	case "TXT":
+		text, err := UnquoteText(value)
+		return QuoteText(text), err
+	}
+	return "", fmt.Errorf("the type %s is not supported", recordType)
+}
+
+func canonicalHost(value string) (string, error) {
+	host := Name(value)
+	if len(host) > maxName || !hostPattern.MatchString(host) {
+		return "", fmt.Errorf("%q is not a host name", value)
+	}
+	return host + ".", nil
+}
+
+// canonicalService rewrites a value that is some 16-bit numbers and then a host.
+func canonicalService(value string, numbers ...string) (string, error) {
+	fields := strings.Fields(value)
+	if len(fields) != len(numbers)+1 {
+		return "", fmt.Errorf("%q is not of the form: %s host", value, strings.Join(numbers, " "))
+	}
+	for i, what := range numbers {
+		n, err := strconv.ParseUint(fields[i], 10, 16)
+		if err != nil {
+			return "", fmt.Errorf("the %s %q is not a number from 0 to 65535", what, fields[i])
+		}
+		fields[i] = strconv.FormatUint(n, 10)
+	}
+	// A lone dot says that there is no such service (RFC 2782, RFC 7505).
+	if host := &fields[len(numbers)]; *host != "." {
+		var err error
+		if *host, err = canonicalHost(*host); err != nil {
+			return "", err
+		}
+	}
+	return strings.Join(fields, " "), nil
+}
+
+// caaPattern takes a value, quoted or not, of printable ASCII with no quote or backslash inside.
+var caaPattern = regexp.MustCompile(`^(\d+)\s+([A-Za-z0-9]{1,15})\s+(?:"([ !#-\[\]-~]{0,255})"|([ !#-\[\]-~]{1,255}))$`)
+
+func canonicalCAA(value string) (string, error) {
+	match := caaPattern.FindStringSubmatch(value)
+	if match == nil {
+		return "", fmt.Errorf("%q is not flags, a tag and a value of at most 255 plain characters, such as: 0 issue letsencrypt.org", value)
+	}
+	flags, err := strconv.ParseUint(match[1], 10, 8)
+	if err != nil {
+		return "", errors.New("the flags of a CAA record are a number from 0 to 255")
+	}
+	return fmt.Sprintf(`%d %s "%s%s"`, flags, strings.ToLower(match[2]), match[3], match[4]), nil
+}

@@ -1,0 +1,143 @@
+// Package status lets several programs keep one DNSRecord's status.
+//
+// Each integration's provider pod owns a finalizer, a condition and its entries
+// of status.published. The operator speaks for an integration that cannot, and
+// clears away what a deleted one left. Whoever writes also derives Ready from
+// all the conditions, over the version that it read, so no part is lost and
+// Ready needs no writer of its own.
+package status
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/cluster"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/dns/record"
+	"github.com/skein-project/skein/internal/kube"
+)
+
+const (
+	finalizerPrefix = "dns.skein.dev/"
+	conditionPrefix = "provider."
+)
+
+// Finalizer is on a record from before an integration first writes for it until that holds nothing of it.
+func Finalizer(integration string) string { return finalizerPrefix + integration }
+
+// Holders returns the integrations whose finalizers a record carries.
+func Holders(rec *v1alpha1.DNSRecord) []string {
+	var names []string
+	for _, finalizer := range rec.Finalizers {
+		if name, ok := strings.CutPrefix(finalizer, finalizerPrefix); ok {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Reporters returns the integrations that have a condition on a record.
+func Reporters(rec *v1alpha1.DNSRecord) []string {
+	var names []string
+	for _, cond := range rec.Status.Conditions {
+		if name, ok := strings.CutPrefix(cond.Type, conditionPrefix); ok {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Current returns an integration's condition if it is about the record's latest spec, and otherwise nil.
+func Current(rec *v1alpha1.DNSRecord, integration string) *metav1.Condition {
+	cond := meta.FindStatusCondition(rec.Status.Conditions, conditionPrefix+integration)
+	if cond == nil || cond.ObservedGeneration != rec.Generation {
+		return nil
+	}
+	return cond
+}
+
+// SetCondition sets an integration's condition: true if problem is nil, and otherwise false.
+func SetCondition(rec *v1alpha1.DNSRecord, integration string, problem error) {
+	cond := kube.ReadyCondition(rec.Generation, "the zone holds the record", problem)
+	cond.Type = conditionPrefix + integration
+	meta.SetStatusCondition(&rec.Status.Conditions, cond)
+}
+
+// SetPublished replaces an integration's entries of status.published.
+func SetPublished(rec *v1alpha1.DNSRecord, integration string, sets []v1alpha1.DNSPublishedSet) {
+	others := slices.DeleteFunc(rec.Status.Published, func(set v1alpha1.DNSPublishedSet) bool { return set.Integration == integration })
+	rec.Status.Published = slices.Concat(others, sets)
+	SortPublished(rec.Status.Published)
+}
+
+// SortPublished puts sets in the order that status.published keeps.
+func SortPublished(sets []v1alpha1.DNSPublishedSet) {
+	slices.SortFunc(sets, func(a, b v1alpha1.DNSPublishedSet) int {
+		return cmp.Or(cmp.Compare(a.Integration, b.Integration), cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.Name, b.Name), cmp.Compare(a.RecordType, b.RecordType))
+	})
+}
+
+// Forget removes all that the status says of an integration.
+func Forget(rec *v1alpha1.DNSRecord, integration string) {
+	meta.RemoveStatusCondition(&rec.Status.Conditions, conditionPrefix+integration)
+	SetPublished(rec, integration, nil)
+}
+
+// Save derives Ready, and writes the status if it differs from before. A change of Ready's reason is an Event.
+func Save(ctx context.Context, c cluster.Cluster, rec *v1alpha1.DNSRecord, before *v1alpha1.DNSRecordStatus, route record.Route) error {
+	ready, known := summarize(rec, route)
+	if known {
+		meta.SetStatusCondition(&rec.Status.Conditions, ready)
+		rec.Status.FQDN = record.FQDN(&rec.Spec)
+	}
+	if equality.Semantic.DeepEqual(before, &rec.Status) {
+		return nil
+	}
+	if err := c.GetClient().Status().Update(ctx, rec); err != nil {
+		return client.IgnoreNotFound(fmt.Errorf("write status: %w", err))
+	}
+	if old := meta.FindStatusCondition(before.Conditions, ready.Type); known && (old == nil || old.Reason != ready.Reason) {
+		eventType := corev1.EventTypeWarning
+		if ready.Status == metav1.ConditionTrue {
+			eventType = corev1.EventTypeNormal
+		}
+		c.GetEventRecorder(v1alpha1.ManagedBy).Eventf(rec, nil, eventType, ready.Reason, "Reconcile", "%.1000s", ready.Message)
+	}
+	return nil
+}
+
+// summarize derives Ready from the integrations' conditions. While none has
+// spoken it reports false: one is about to, and saying so would cost every
+// change a second write.
+func summarize(rec *v1alpha1.DNSRecord, route record.Route) (ready metav1.Condition, known bool) {
+	var problem error
+	silent := slices.DeleteFunc(slices.Clone(route.Integrations), func(name string) bool { return Current(rec, name) != nil })
+	reporters := slices.Sorted(slices.Values(Reporters(rec)))
+	failed := slices.IndexFunc(reporters, func(name string) bool {
+		cond := Current(rec, name)
+		return cond != nil && cond.Status != metav1.ConditionTrue
+	})
+	switch {
+	case failed >= 0:
+		cond := Current(rec, reporters[failed])
+		problem = kube.Waitf(cond.Reason, "DNSIntegration %s: %s", reporters[failed], cond.Message)
+	case !rec.DeletionTimestamp.IsZero():
+		return metav1.Condition{}, false
+	case len(route.Integrations) == 0:
+		problem = kube.Waitf("NoIntegration", "%s", record.Unrouted(&rec.Spec))
+	case len(silent) == len(route.Integrations):
+		return metav1.Condition{}, false
+	case len(silent) > 0:
+		problem = kube.Waitf("Pending", "waiting for DNSIntegration %s to write the record", strings.Join(silent, ", "))
+	}
+	return kube.ReadyCondition(rec.Generation, "published by DNSIntegration "+strings.Join(route.Integrations, ", "), problem), true
+}
