@@ -116,12 +116,12 @@ func numberAfter(path, label string) int {
 	return 0
 }
 
-// checkCapacity holds what was measured with Skein installed, and some room.
+// checkCapacity asks for what an idle lab uses, and room for Skein and its tests.
 func checkCapacity(t topology, have capacity) error {
 	const fewer = "or ask for fewer nodes with --clusters"
 	clusters, nodes := len(t), t.nodeCount()
 	var problems []error
-	if need := 700*clusters + 300*nodes; 0 < have.memoryMB && have.memoryMB < need {
+	if need := 800*clusters + 300*nodes; 0 < have.memoryMB && have.memoryMB < need {
 		problems = append(problems, fmt.Errorf("%s needs %d MB of memory and %d MB is free; free some, %s", t, need, have.memoryMB, fewer))
 	}
 	if need := 200*clusters + 500*nodes; 0 < have.diskMB && have.diskMB < need {

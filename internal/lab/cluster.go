@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
@@ -127,21 +128,30 @@ func (k *client) checkReady(ctx context.Context, c cluster) error {
 	if _, err := k.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{}); err != nil {
 		return err
 	}
-	// Ask the pods, since a status stays as it was for a while after a reboot.
-	pods, err := k.CoreV1().Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: "k8s-app=kube-dns"})
+	return k.checkDNS(ctx)
+}
+
+// checkDNS also asks the pods themselves, since their status stays as it was
+// for a while after a reboot.
+func (k *client) checkDNS(ctx context.Context) error {
+	pods := k.CoreV1().Pods(metav1.NamespaceSystem)
+	list, err := pods.List(ctx, metav1.ListOptions{LabelSelector: "k8s-app=kube-dns", FieldSelector: "status.phase!=Failed,status.phase!=Succeeded"})
 	if err != nil {
 		return err
 	}
-	if len(pods.Items) == 0 {
+	current := slices.DeleteFunc(list.Items, func(p corev1.Pod) bool { return p.DeletionTimestamp != nil })
+	if len(current) == 0 {
 		return errors.New("CoreDNS has no pod")
 	}
-	for _, pod := range pods.Items {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	for _, pod := range current {
 		if !slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 		}) {
 			return fmt.Errorf("pod kube-system/%s is not ready", pod.Name)
 		}
-		if _, err := k.CoreV1().Pods(pod.Namespace).ProxyGet("http", pod.Name, "8181", "ready", nil).DoRaw(ctx); err != nil {
+		if _, err := pods.ProxyGet("http", pod.Name, "8181", "ready", nil).DoRaw(ctx); err != nil {
 			return fmt.Errorf("pod kube-system/%s does not answer: %w", pod.Name, err)
 		}
 	}

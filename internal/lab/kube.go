@@ -68,8 +68,13 @@ func (k *client) create(ctx context.Context, manifest []byte) error {
 			continue
 		}
 		resource, _ := meta.UnsafeGuessKindToResource(obj.GroupVersionKind()) // right for every kind that the lab makes
-		_, err := k.dynamic.Resource(resource).Namespace(obj.GetNamespace()).Create(ctx, &obj, metav1.CreateOptions{FieldManager: "skein-lab"})
-		if err != nil && !apierrors.IsAlreadyExists(err) {
+		objects := k.dynamic.Resource(resource).Namespace(obj.GetNamespace())
+		// Look first: a second Service is refused for its address, not as a duplicate.
+		_, err := objects.Get(ctx, obj.GetName(), metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			_, err = objects.Create(ctx, &obj, metav1.CreateOptions{FieldManager: "skein-lab"})
+		}
+		if err != nil {
 			return fmt.Errorf("create %s %s: %w", obj.GetKind(), obj.GetName(), err)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"math"
 	"net"
 	"net/http"
 	"net/netip"
@@ -29,6 +30,8 @@ import (
 // the directory's lock until it holds its own, so that even if this process is
 // killed, no `lab down` can run in between and miss it.
 func (l *Lab) startSupervisor(ctx context.Context, bp *blueprint, lock *os.File) error {
+	// The lab must not hold open a pipe or a lock that our own caller passed down.
+	_ = unix.CloseRange(3, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC) // fails before Linux 5.11
 	p, err := child.Start(roleSupervisor, unix.CLONE_NEWPID|unix.CLONE_NEWNS|unix.CLONE_NEWNET, l.path(supervisorLog), lock)
 	if err != nil {
 		return fmt.Errorf("start the supervisor: %w", err)

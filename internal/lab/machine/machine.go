@@ -18,6 +18,7 @@ import (
 	"net/netip"
 	"path/filepath"
 	"runtime"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -81,6 +82,9 @@ func Run(ctx context.Context, spec Spec, ready func()) error {
 	if err := unix.Sethostname([]byte(spec.Name)); err != nil {
 		return fmt.Errorf("set the host name: %w", err)
 	}
+	if err := raiseFileLimit(); err != nil {
+		return err
+	}
 	if err := enterRoot(spec); err != nil {
 		return err
 	}
@@ -88,4 +92,19 @@ func Run(ctx context.Context, spec Spec, ready func()) error {
 		return err
 	}
 	return supervise(ctx, spec, ready)
+}
+
+// raiseFileLimit gives pods as many open files as a real node would, and not a
+// login shell's 1024. Go passes its own raised limit on only if it is set again.
+func raiseFileLimit() error {
+	var limit syscall.Rlimit
+	err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit)
+	if err == nil {
+		limit.Cur = min(limit.Max, 1<<20)
+		err = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit)
+	}
+	if err != nil {
+		return fmt.Errorf("raise the limit on open files: %w", err)
+	}
+	return nil
 }

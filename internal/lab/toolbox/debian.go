@@ -23,7 +23,11 @@ func machineRoot() debian.Root {
 		Files: base.Files(
 			debian.File{Path: "usr/bin/sh", Link: "dash"},
 			debian.File{Path: "usr/sbin/iptables", Link: "xtables-nft-multi"},
+			debian.File{Path: "usr/sbin/iptables-save", Link: "xtables-nft-multi"},
+			debian.File{Path: "usr/sbin/iptables-restore", Link: "xtables-nft-multi"},
 			debian.File{Path: "usr/sbin/ip6tables", Link: "xtables-nft-multi"},
+			debian.File{Path: "usr/sbin/ip6tables-save", Link: "xtables-nft-multi"},
+			debian.File{Path: "usr/sbin/ip6tables-restore", Link: "xtables-nft-multi"},
 		),
 	}
 }
