@@ -30,6 +30,13 @@ const (
 	// It is a copy of the Secret that the Cluster's status names.
 	HubSecretName = "skein-hub"
 
+	// ClusterSetZone is the DNS zone of imported Services, and SliceZone is another name for it.
+	ClusterSetZone = "clusterset.local"
+	SliceZone      = "slice.local"
+
+	// SliceInterface is the network interface that a pod in a slice gains.
+	SliceInterface = "slice0"
+
 	// SystemSlice is the slice in which a project's operators talk. No SliceConfig may have this name.
 	SystemSlice = "system"
 )

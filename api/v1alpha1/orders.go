@@ -205,3 +205,9 @@ func (w *WorkerSliceGateway) Conditions() *[]metav1.Condition { return &w.Status
 func init() {
 	register(&WorkerOrders{}, &WorkerOrdersList{}, &WorkerSliceConfig{}, &WorkerSliceConfigList{}, &WorkerSliceGateway{}, &WorkerSliceGatewayList{})
 }
+
+// WorkerHolder holds the pieces from which a worker takes its imports' addresses.
+const WorkerHolder = "self"
+
+// NodeHolder is the name under which a node holds its pieces.
+func NodeHolder(node string) string { return "node/" + node }

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -76,8 +77,13 @@ func ours(live client.Object, owner *metav1.OwnerReference) bool {
 	if holder != nil && owner != nil {
 		return holder.Kind == owner.Kind && holder.Name == owner.Name
 	}
-	_, applied := live.GetAnnotations()[annotationApplied]
-	return applied || live.GetLabels()[v1alpha1.LabelManagedBy] == v1alpha1.ManagedBy
+	return Made(live)
+}
+
+// Made reports whether Skein made an object.
+func Made(obj client.Object) bool {
+	_, applied := obj.GetAnnotations()[annotationApplied]
+	return applied || obj.GetLabels()[v1alpha1.LabelManagedBy] == v1alpha1.ManagedBy
 }
 
 func desired(c client.Client, obj client.Object) (*unstructured.Unstructured, error) {
@@ -161,4 +167,12 @@ func SetFinalizer(ctx context.Context, c client.Client, obj client.Object, final
 		return fmt.Errorf("save finalizers: %w", err)
 	}
 	return nil
+}
+
+// ControlledBy returns the owner references of an object that goes when owner
+// does. They do not block the owner's deletion, which would take a further right.
+func ControlledBy(owner client.Object, gvk schema.GroupVersionKind) []metav1.OwnerReference {
+	ref := metav1.NewControllerRef(owner, gvk)
+	ref.BlockOwnerDeletion = nil
+	return []metav1.OwnerReference{*ref}
 }

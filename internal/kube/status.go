@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -58,23 +60,20 @@ const staleRetry = 100 * time.Millisecond
 // written only if it changed, and only over the version that sync read, so an
 // allocation made from a stale object is never saved.
 func WithStatus[T Conditioned](c cluster.Cluster, sync func(context.Context, T) (Ready, error)) reconcile.Reconciler {
-	events := c.GetEventRecorder(v1alpha1.ManagedBy)
-	return reconcile.AsReconciler(c.GetClient(), objectFunc[T](func(ctx context.Context, obj T) (reconcile.Result, error) {
+	recorder := c.GetEventRecorder(v1alpha1.ManagedBy)
+	return reconcile.AsReconciler(c.GetClient(), Func[T](func(ctx context.Context, obj T) (reconcile.Result, error) {
 		before := obj.DeepCopyObject().(T)
 		ready, err := sync(ctx, obj)
 		if apierrors.IsConflict(err) {
 			return Retry(err)
 		}
-		cond := ReadyCondition(obj.GetGeneration(), ready.Message, err)
-		meta.SetStatusCondition(obj.Conditions(), cond)
+		meta.SetStatusCondition(obj.Conditions(), ReadyCondition(obj.GetGeneration(), ready.Message, err))
 		gone := !obj.GetDeletionTimestamp().IsZero() && len(obj.GetFinalizers()) == 0
 		if !gone && !equality.Semantic.DeepEqual(statusOf(before), statusOf(obj)) {
 			if werr := c.GetClient().Status().Update(ctx, obj); werr != nil {
 				return Retry(client.IgnoreNotFound(werr))
 			}
-			if old := meta.FindStatusCondition(*before.Conditions(), cond.Type); old == nil || old.Reason != cond.Reason {
-				events.Eventf(obj, nil, eventType(cond), cond.Reason, "Reconcile", "%.1000s", cond.Message)
-			}
+			AnnounceReady(recorder, obj, *before.Conditions(), *obj.Conditions())
 		}
 		if err != nil {
 			return Retry(err)
@@ -85,12 +84,21 @@ func WithStatus[T Conditioned](c cluster.Cluster, sync func(context.Context, T) 
 
 // Retry picks the retry that suits err: a [Waiting] one waits, a conflict runs
 // again at once without noise, and any other backs off.
+// Of joined errors, the one that wants the soonest retry decides.
 func Retry(err error) (reconcile.Result, error) {
-	if w, ok := errors.AsType[*Waiting](err); ok {
-		if w.Retry == 0 {
-			return reconcile.Result{RequeueAfter: time.Hour}, nil
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		soonest := time.Hour
+		for _, part := range joined.Unwrap() {
+			result, failure := Retry(part)
+			if failure != nil {
+				return reconcile.Result{}, err
+			}
+			soonest = min(soonest, result.RequeueAfter)
 		}
-		return reconcile.Result{RequeueAfter: w.Retry}, nil
+		return reconcile.Result{RequeueAfter: soonest}, nil
+	}
+	if w, ok := errors.AsType[*Waiting](err); ok {
+		return reconcile.Result{RequeueAfter: cmp.Or(w.Retry, time.Hour)}, nil
 	}
 	if apierrors.IsConflict(err) {
 		return reconcile.Result{RequeueAfter: staleRetry}, nil
@@ -123,19 +131,27 @@ func NotReady(obj Conditioned) string {
 	return ""
 }
 
-func eventType(cond metav1.Condition) string {
-	if cond.Status == metav1.ConditionTrue {
-		return corev1.EventTypeNormal
+// AnnounceReady records an Event if the reason of the Ready condition has changed.
+func AnnounceReady(recorder events.EventRecorder, obj client.Object, before, after []metav1.Condition) {
+	old, now := meta.FindStatusCondition(before, v1alpha1.ConditionReady), meta.FindStatusCondition(after, v1alpha1.ConditionReady)
+	if now == nil || old != nil && old.Reason == now.Reason {
+		return
 	}
-	return corev1.EventTypeWarning
+	kind := corev1.EventTypeWarning
+	if now.Status == metav1.ConditionTrue {
+		kind = corev1.EventTypeNormal
+	}
+	recorder.Eventf(obj, nil, kind, now.Reason, "Reconcile", "%.1000s", now.Message)
 }
 
 func statusOf(obj client.Object) any {
 	return reflect.ValueOf(obj).Elem().FieldByName("Status").Interface()
 }
 
-type objectFunc[T client.Object] func(context.Context, T) (reconcile.Result, error)
+// Func adapts a function to reconcile.AsReconciler.
+type Func[T client.Object] func(context.Context, T) (reconcile.Result, error)
 
-func (f objectFunc[T]) Reconcile(ctx context.Context, obj T) (reconcile.Result, error) {
+// Reconcile calls f.
+func (f Func[T]) Reconcile(ctx context.Context, obj T) (reconcile.Result, error) {
 	return f(ctx, obj)
 }
