@@ -1,0 +1,85 @@
+{{- if .Values.modules.worker.enabled }}
+{{ include "skein.account" "skein-node" }}
+{{ include "skein.rbac" (list . "node" "skein-node") }}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: skein-node
+  namespace: skein-system
+  labels: {{- include "skein.labels" "node" | nindent 4 }}
+spec:
+  selector:
+    matchLabels: {{- include "skein.labels" "node" | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- include "skein.labels" "node" | nindent 8 }}
+    spec:
+      serviceAccountName: skein-node
+      priorityClassName: system-node-critical
+      nodeSelector: {kubernetes.io/os: linux}
+      tolerations: [{operator: Exists}]
+      containers:
+        - name: node
+          image: {{ include "skein.image" . }}
+          args:
+            - node
+            - --name=$(NODE_NAME)
+            - --address=$(NODE_IP)
+            - --port={{ .Values.tunnel.port | int }}
+            - --mtu={{ .Values.tunnel.mtu | int }}
+          env:
+            - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
+            - {name: NODE_IP, valueFrom: {fieldRef: {fieldPath: status.hostIP}}}
+          resources:
+            requests: {cpu: 10m, memory: 48Mi}
+          # It enters pods' network namespaces, and pins the router's on the host.
+          securityContext: {privileged: true, runAsUser: 0, readOnlyRootFilesystem: true}
+          {{- include "skein.probes" . | nindent 10 }}
+          volumeMounts:
+            - {name: netns, mountPath: /run/netns, mountPropagation: Bidirectional}
+            - {name: run, mountPath: /host/run, mountPropagation: HostToContainer}
+            - {name: wireguard, mountPath: /run/wireguard}
+            - {name: state, mountPath: /var/lib/skein}
+      volumes:
+        - {name: netns, hostPath: {path: /run/netns, type: DirectoryOrCreate}}
+        # All of /run, because runtimes differ in where they listen and remake their sockets when they restart.
+        - {name: run, hostPath: {path: /run, type: Directory}}
+        - {name: wireguard, hostPath: {path: /run/skein/wireguard, type: DirectoryOrCreate}}
+        - {name: state, hostPath: {path: /var/lib/skein, type: DirectoryOrCreate}}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: skein-tunnel
+  namespace: skein-system
+  labels: {{- include "skein.labels" "tunnel" | nindent 4 }}
+spec:
+  # Replacing this pod pauses the node's slice traffic, so an upgrade leaves the moment to the administrator.
+  updateStrategy: {type: OnDelete}
+  selector:
+    matchLabels: {{- include "skein.labels" "tunnel" | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- include "skein.labels" "tunnel" | nindent 8 }}
+    spec:
+      automountServiceAccountToken: false
+      hostNetwork: true
+      priorityClassName: system-node-critical
+      nodeSelector: {kubernetes.io/os: linux}
+      tolerations: [{operator: Exists}]
+      containers:
+        - name: tunnel
+          image: {{ include "skein.image" . }}
+          args: [tunnel, --mtu={{ .Values.tunnel.mtu | int }}]
+          resources:
+            requests: {cpu: 10m, memory: 48Mi}
+          # It opens /dev/net/tun inside the router's network namespace.
+          securityContext: {privileged: true, runAsUser: 0, readOnlyRootFilesystem: true}
+          volumeMounts:
+            - {name: netns, mountPath: /run/netns, mountPropagation: HostToContainer}
+            - {name: wireguard, mountPath: /run/wireguard}
+      volumes:
+        - {name: netns, hostPath: {path: /run/netns, type: DirectoryOrCreate}}
+        - {name: wireguard, hostPath: {path: /run/skein/wireguard, type: DirectoryOrCreate}}
+{{- end }}
