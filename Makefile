@@ -7,10 +7,11 @@ CONTROLLER_GEN := go tool -modfile=tools/go.mod controller-gen
 GOLANGCI_LINT := go tool -modfile=tools/lint/go.mod golangci-lint
 
 # Each program or module gets the rights that its packages' markers ask for.
-ROLES := operator hub worker resolver node gateway dns provider
+ROLES := operator hub worker coredns resolver node gateway dns provider
 rbac.operator := ./internal/operator
 rbac.hub := ./internal/hub
-rbac.worker := ./internal/worker/...
+rbac.worker := ./internal/worker
+rbac.coredns := ./internal/worker/coredns
 rbac.resolver := ./internal/resolver
 rbac.node := ./internal/node
 rbac.gateway := ./internal/gateway/...

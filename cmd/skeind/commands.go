@@ -1,0 +1,101 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"net/netip"
+	"os"
+
+	"github.com/spf13/cobra"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/kube"
+	"github.com/skein-project/skein/internal/node"
+	"github.com/skein-project/skein/internal/node/router"
+	"github.com/skein-project/skein/internal/node/tunnel"
+	"github.com/skein-project/skein/internal/operator"
+	"github.com/skein-project/skein/internal/resolver"
+	"github.com/skein-project/skein/internal/worker/coredns"
+)
+
+const defaultMTU = 1380
+
+func operatorCommand() *cobra.Command {
+	var opts operator.Options
+	cmd := &cobra.Command{
+		Use:   "operator",
+		Short: "Run the controllers of the modules that are on",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			opts.Worker.Pod = v1alpha1.LeaderPod{Node: os.Getenv("NODE_NAME"), Name: os.Getenv("POD_NAME")}
+			return kube.Run(cmd.Context(), operator.ManagerOptions(), func(mgr ctrl.Manager) error {
+				return operator.Setup(cmd.Context(), mgr, opts)
+			})
+		},
+	}
+	cmd.Flags().StringSliceVar(&opts.Modules, "modules", nil, "the modules to run: hub, worker, dns, gateway")
+	cmd.Flags().StringVar(&opts.Image, "image", "", "the image for gateway and DNS provider pods")
+	cmd.Flags().StringVar(&opts.Hub.Endpoint, "hub-endpoint", "", "this cluster's API server as workers reach it (default: the address it advertises)")
+	cmd.Flags().StringVar((*string)(&opts.Worker.CoreDNS), "coredns-mode", string(coredns.Auto), "how cluster DNS learns of the resolver: auto, custom, patch or manual")
+	return required(cmd, "modules", "image")
+}
+
+func nodeCommand() *cobra.Command {
+	var opts node.Options
+	var address string
+	cmd := &cobra.Command{
+		Use:   "node",
+		Short: "Attach this node's pods to their slices",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if opts.Address, err = netip.ParseAddr(address); err != nil {
+				return fmt.Errorf("--address: %w", err)
+			}
+			return kube.Run(cmd.Context(), ctrl.Options{Cache: node.Cache(opts.Name)}, func(mgr ctrl.Manager) error { return node.Setup(mgr, opts) })
+		},
+	}
+	cmd.Flags().StringVar(&opts.Name, "name", "", "the node's name")
+	cmd.Flags().StringVar(&address, "address", "", "the IP address at which other nodes reach this one")
+	cmd.Flags().IntVar(&opts.Port, "port", 51900, "the UDP port of lane 0")
+	cmd.Flags().IntVar(&opts.MTU, "mtu", defaultMTU, "the MTU of each pod's slice0")
+	cmd.Flags().StringVar(&opts.StateDir, "state-dir", "/var/lib/skein", "where keys and addresses are kept")
+	cmd.Flags().StringVar(&opts.HostRun, "host-run", "/host/run", "where the host's /run is mounted")
+	return required(cmd, "name", "address")
+}
+
+func tunnelCommand() *cobra.Command {
+	var mtu int
+	cmd := &cobra.Command{
+		Use:   "tunnel",
+		Short: "Carry this node's WireGuard packets",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return tunnel.Run(cmd.Context(), router.Path, mtu) },
+	}
+	cmd.Flags().IntVar(&mtu, "mtu", defaultMTU, "the MTU of each lane's device")
+	return cmd
+}
+
+func resolverCommand() *cobra.Command {
+	var address string
+	cmd := &cobra.Command{
+		Use:   "resolver",
+		Short: "Answer DNS queries for imported Services",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return kube.Run(cmd.Context(), ctrl.Options{Cache: resolver.Cache()}, func(mgr ctrl.Manager) error {
+				return resolver.Setup(cmd.Context(), mgr, address)
+			})
+		},
+	}
+	cmd.Flags().StringVar(&address, "listen", ":5353", "the UDP and TCP address to answer on")
+	return cmd
+}
+
+func required(cmd *cobra.Command, flags ...string) *cobra.Command {
+	for _, flag := range flags {
+		cobra.CheckErr(cmd.MarkFlagRequired(flag))
+	}
+	return cmd
+}

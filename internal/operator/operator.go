@@ -1,0 +1,66 @@
+// Package operator starts the modules of `skeind operator` in one process,
+// with one cache and one leader. It is the only package that knows them all.
+package operator
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/dns"
+	"github.com/skein-project/skein/internal/gateway"
+	"github.com/skein-project/skein/internal/hub"
+	"github.com/skein-project/skein/internal/kube"
+	"github.com/skein-project/skein/internal/worker"
+)
+
+// +kubebuilder:rbac:groups=coordination.k8s.io,namespace=skein-system,resources=leases,verbs=get;create;update
+// +kubebuilder:rbac:groups="",namespace=skein-system,resources=events,verbs=create;patch
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+
+// Options are the operator's settings.
+type Options struct {
+	// Modules names those that are on.
+	Modules []string
+	// Image is the image for the pods that modules make.
+	Image  string
+	Hub    hub.Options
+	Worker worker.Options
+}
+
+// ManagerOptions returns the options of the manager that the modules share.
+func ManagerOptions() ctrl.Options {
+	return ctrl.Options{
+		Cache:                   kube.OperatorCache(),
+		LeaderElection:          true,
+		LeaderElectionID:        "skein-operator",
+		LeaderElectionNamespace: v1alpha1.SystemNamespace,
+		// Safe because the process ends with the manager, and it spares a rollout the wait for the Lease to lapse.
+		LeaderElectionReleaseOnCancel: true,
+	}
+}
+
+// Setup adds the modules that are on to a manager.
+func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
+	modules := map[string]func() error{
+		"hub":     func() error { return hub.Setup(ctx, mgr, opts.Hub) },
+		"worker":  func() error { return worker.Setup(ctx, mgr, opts.Worker) },
+		"dns":     func() error { return dns.Setup(ctx, mgr, dns.Options{Image: opts.Image}) },
+		"gateway": func() error { return gateway.Setup(ctx, mgr, gateway.Options{Image: opts.Image}) },
+	}
+	for _, name := range opts.Modules {
+		setup, ok := modules[name]
+		if !ok {
+			return fmt.Errorf("there is no module %q; choose from %s", name, strings.Join(slices.Sorted(maps.Keys(modules)), ", "))
+		}
+		if err := setup(); err != nil {
+			return fmt.Errorf("start module %s: %w", name, err)
+		}
+	}
+	return nil
+}

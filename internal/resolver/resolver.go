@@ -1,0 +1,162 @@
+// Package resolver answers DNS queries for imported Services, behind the
+// cluster's own DNS. It reads only standard ServiceImports and EndpointSlices.
+//
+// records.go says which names exist; this file serves them.
+package resolver
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"strings"
+	"sync/atomic"
+
+	"github.com/miekg/dns"
+	"golang.org/x/sync/errgroup"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	mcsv1beta1 "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/kube"
+)
+
+// +kubebuilder:rbac:groups=multicluster.x-k8s.io,resources=serviceimports,verbs=list;watch
+// +kubebuilder:rbac:groups=discovery.k8s.io,resources=endpointslices,verbs=list;watch
+
+const byImport = "skein.dev/resolver-import"
+
+// Cache is the view that the resolver needs.
+func Cache() cache.Options {
+	return cache.Options{DefaultTransform: cache.TransformStripManagedFields(), DefaultLabelSelector: kube.Managed()}
+}
+
+type resolver struct {
+	client.Reader
+	address string
+	serving atomic.Bool
+}
+
+// Setup makes a manager answer on an address, over UDP and TCP, once its cache is full.
+func Setup(ctx context.Context, mgr ctrl.Manager, address string) error {
+	r := &resolver{Reader: mgr.GetCache(), address: address}
+	_, err := mgr.GetCache().GetInformer(ctx, &mcsv1beta1.ServiceImport{})
+	return errors.Join(err,
+		mgr.GetFieldIndexer().IndexField(ctx, &discoveryv1.EndpointSlice{}, byImport, func(obj client.Object) []string {
+			return []string{obj.GetLabels()[mcsv1beta1.LabelServiceName]}
+		}),
+		mgr.AddReadyzCheck("dns", func(*http.Request) error {
+			if !r.serving.Load() {
+				return errors.New("not listening yet")
+			}
+			return nil
+		}),
+		mgr.Add(r),
+	)
+}
+
+func (r *resolver) Start(ctx context.Context) error {
+	udp, err := net.ListenPacket("udp", r.address)
+	if err != nil {
+		return err
+	}
+	defer udp.Close()
+	tcp, err := net.Listen("tcp", r.address)
+	if err != nil {
+		return err
+	}
+	defer tcp.Close()
+	r.serving.Store(true)
+
+	handler := dns.HandlerFunc(func(w dns.ResponseWriter, query *dns.Msg) {
+		_ = w.WriteMsg(fit(r.answer(ctx, query), query, w.LocalAddr().Network())) // the client asks again
+	})
+	group, running := errgroup.WithContext(ctx)
+	group.Go((&dns.Server{PacketConn: udp, Handler: handler}).ActivateAndServe)
+	group.Go((&dns.Server{Listener: tcp, Handler: handler}).ActivateAndServe)
+	<-running.Done()
+	err = errors.Join(udp.Close(), tcp.Close(), group.Wait())
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+// fit truncates a reply to what the client can take, which tells it to ask again over TCP.
+func fit(reply, query *dns.Msg, network string) *dns.Msg {
+	size := dns.MinMsgSize
+	if opt := query.IsEdns0(); opt != nil {
+		size = int(opt.UDPSize())
+		reply.SetEdns0(dns.DefaultMsgSize, false)
+	}
+	if network == "tcp" {
+		size = dns.MaxMsgSize
+	}
+	reply.Truncate(size)
+	return reply
+}
+
+// answer relies on the server to pass only queries that have one question.
+func (r *resolver) answer(ctx context.Context, query *dns.Msg) *dns.Msg {
+	reply, question := new(dns.Msg).SetReply(query), query.Question[0]
+	name := strings.ToLower(question.Name)
+	zone := v1alpha1.ClusterSetZone + "."
+	if !dns.IsSubDomain(zone, name) {
+		zone = v1alpha1.SliceZone + "."
+	}
+	if !dns.IsSubDomain(zone, name) || question.Qclass != dns.ClassINET {
+		return reply.SetRcode(query, dns.RcodeRefused)
+	}
+	records, err := r.recordsNear(ctx, zone, name)
+	if err != nil {
+		return reply.SetRcode(query, dns.RcodeServerFailure)
+	}
+
+	reply.Authoritative, reply.Rcode = true, dns.RcodeNameError
+	for _, rr := range records {
+		owner := rr.Header()
+		if dns.IsSubDomain(name, owner.Name) {
+			reply.Rcode = dns.RcodeSuccess // a name with names under it exists (RFC 8020)
+		}
+		if owner.Name == name && (owner.Rrtype == question.Qtype || question.Qtype == dns.TypeANY) {
+			owner.Name = question.Name
+			reply.Answer = append(reply.Answer, rr)
+		}
+	}
+	if len(reply.Answer) == 0 {
+		reply.Ns = []dns.RR{soa(zone)}
+	}
+	return reply
+}
+
+// recordsNear returns records among which are all of a name's own, and one below it if there is any.
+func (r *resolver) recordsNear(ctx context.Context, zone, name string) ([]dns.RR, error) {
+	labels := dns.SplitDomainName(strings.TrimSuffix(name, zone))
+	n := len(labels)
+	if n == 0 || labels[n-1] != "svc" {
+		return zoneRecords(zone), nil
+	}
+	var imports mcsv1beta1.ServiceImportList
+	var err error
+	switch n {
+	case 1:
+		err = r.List(ctx, &imports, client.Limit(1))
+	case 2:
+		err = r.List(ctx, &imports, client.Limit(1), client.InNamespace(labels[0]))
+	default:
+		var imp mcsv1beta1.ServiceImport
+		if err = r.Get(ctx, client.ObjectKey{Namespace: labels[n-2], Name: labels[n-3]}, &imp); err == nil {
+			imports.Items = append(imports.Items, imp)
+		}
+	}
+	if len(imports.Items) == 0 {
+		return nil, client.IgnoreNotFound(err)
+	}
+	imp := &imports.Items[0]
+	var endpoints discoveryv1.EndpointSliceList
+	err = r.List(ctx, &endpoints, client.InNamespace(imp.Namespace), client.MatchingFields{byImport: imp.Name}, client.UnsafeDisableDeepCopy)
+	return serviceRecords(zone, imp, endpoints.Items), err
+}

@@ -1,0 +1,70 @@
+package coredns
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+)
+
+const (
+	blockStart = "# BEGIN skein.dev: Skein rewrites this block; the chart value coredns.mode=manual stops that"
+	blockEnd   = "# END skein.dev"
+)
+
+// serverBlock forwards Skein's zones to the resolver. It has no cache, so an answer is as fresh as the resolver's.
+func serverBlock(resolver string) string {
+	return fmt.Sprintf("%s:53 %s:53 {\n    errors\n    forward . %s\n}\n", v1alpha1.ClusterSetZone, v1alpha1.SliceZone, resolver)
+}
+
+// withoutBlock returns a Corefile as it was before Skein marked a block in it.
+func withoutBlock(corefile string) string {
+	before, rest, started := strings.Cut(corefile, "# BEGIN skein.dev")
+	_, after, ended := strings.Cut(rest, blockEnd)
+	if !started || !ended {
+		return corefile
+	}
+	return before + strings.TrimPrefix(strings.TrimPrefix(after, "\r"), "\n")
+}
+
+// withBlock returns a Corefile that has the marked block once, and is otherwise unchanged.
+func withBlock(corefile, block string) string {
+	marked := blockStart + "\n" + block + blockEnd + "\n"
+	if strings.Contains(corefile, marked) {
+		return corefile
+	}
+	if corefile = withoutBlock(corefile); corefile != "" && !strings.HasSuffix(corefile, "\n") {
+		corefile += "\n"
+	}
+	return corefile + marked
+}
+
+// importsCustom reports whether a Corefile reads server blocks from the ConfigMap coredns-custom.
+func importsCustom(corefile string) bool {
+	return hasLine(corefile, func(line string) bool {
+		return strings.HasPrefix(line, "import ") && strings.HasSuffix(line, "custom/*.server")
+	})
+}
+
+// servesZone reports whether someone else's server block has one of Skein's zones. With two, CoreDNS would not start.
+func servesZone(corefile string) bool {
+	return hasLine(withoutBlock(corefile), func(line string) bool {
+		for word := range strings.FieldsFuncSeq(strings.ToLower(line), func(r rune) bool { return strings.ContainsRune(" \t,{", r) }) {
+			zone := strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(word, "dns://"), ":53"), ".")
+			if zone == v1alpha1.ClusterSetZone || zone == v1alpha1.SliceZone {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+func hasLine(corefile string, match func(line string) bool) bool {
+	for line := range strings.Lines(corefile) {
+		line, _, _ = strings.Cut(line, "#")
+		if match(strings.TrimSpace(line)) {
+			return true
+		}
+	}
+	return false
+}

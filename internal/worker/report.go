@@ -1,0 +1,84 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/kube"
+	"github.com/skein-project/skein/internal/worker/plan"
+)
+
+func (w *worker) watchReport(mgr ctrl.Manager) error {
+	pass := kube.Enqueue(ordersKey)
+	return ctrl.NewControllerManagedBy(mgr).Named("worker-report").
+		WatchesRawSource(&w.wake.report).
+		Watches(&v1alpha1.WorkerOrders{}, pass, local).
+		Watches(&v1alpha1.WorkerSliceConfig{}, pass, local).
+		Watches(&v1alpha1.SliceNode{}, pass, exceptPods).
+		Watches(&corev1.Node{}, pass).
+		Complete(singleton(w.sendReport))
+}
+
+// sendReport tells the hub about this cluster. It holds nothing that changes with a pod.
+func (w *worker) sendReport(ctx context.Context) error {
+	h, err := w.link.hub()
+	if err != nil {
+		return err
+	}
+	orders, err := w.orders(ctx)
+	if err != nil {
+		return err
+	}
+	nodes, err := w.nodes(ctx)
+	if err != nil {
+		return err
+	}
+	serviceRanges, err := w.serviceRanges(ctx)
+	if err != nil {
+		return err
+	}
+	var configs v1alpha1.WorkerSliceConfigList
+	if err := w.List(ctx, &configs, inSystem, client.UnsafeDisableDeepCopy); err != nil {
+		return err
+	}
+
+	spec := v1alpha1.WorkerReportSpec{Ranges: plan.Ranges(nodes, serviceRanges), Gateways: plan.Gateways(orders.Status.GatewayNodes, nodes)}
+	if orders.Spec.HubID == h.hubID {
+		spec.Serial = orders.Spec.Serial
+	}
+	for _, config := range configs.Items {
+		spec.Slices = append(spec.Slices, v1alpha1.SliceReport{
+			Name:       config.Name,
+			Blocks:     config.Spec.Blocks,
+			WantBlocks: config.Status.WantBlocks,
+			Problem:    fmt.Sprintf("%.1000s", kube.NotReady(&config)),
+		})
+	}
+	slices.SortFunc(spec.Slices, func(a, b v1alpha1.SliceReport) int { return cmp.Compare(a.Name, b.Name) })
+	return kube.Apply(ctx, h, &v1alpha1.WorkerReport{ObjectMeta: metav1.ObjectMeta{Namespace: h.namespace, Name: v1alpha1.ReportName}, Spec: spec})
+}
+
+// serviceRanges returns the cluster's Service ranges. Before Kubernetes 1.33
+// no object records them, and the API server's own address stands in.
+func (w *worker) serviceRanges(ctx context.Context) (ranges []string, err error) {
+	var list networkingv1.ServiceCIDRList
+	if err = w.List(ctx, &list); meta.IsNoMatchError(err) {
+		var api corev1.Service
+		err = w.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: "kubernetes"}, &api)
+		return []string{api.Spec.ClusterIP + "/32"}, err
+	}
+	for _, item := range list.Items {
+		ranges = append(ranges, item.Spec.CIDRs...)
+	}
+	return ranges, err
+}
