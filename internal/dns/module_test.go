@@ -1,9 +1,297 @@
 package dns
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/dns/bindtest"
 	"github.com/skein-project/skein/internal/testenv"
 )
 
-func TestModule(t *testing.T) { testAdmission(t, testenv.NewCluster(t)) }
+const www = "www.example.test"
+
+// TestModule tells its stories on one API server, which is slow to start.
+func TestModule(t *testing.T) {
+	r := newRig(t)
+	installGatewayAPI := r.removeGatewayAPI(t)
+	r.runOperator(t)
+
+	t.Run("admission", func(t *testing.T) { testAdmission(t, r.Cluster) })
+	r.story(t, "an integration says what is wrong", testIntegration)
+	r.story(t, "a record's life", testLife)
+	r.story(t, "only what is owned is changed", testOwnership)
+	r.story(t, "drift and outages", testDrift)
+	r.story(t, "records outlive a provider and an integration", testAbsence)
+	r.story(t, "split horizon", testSplitHorizon)
+	r.story(t, "a burst with one bad record", testBurst)
+
+	installGatewayAPI()
+	r.story(t, "a gateway's hostnames", testGateway)
+}
+
+// The default owner is in users' zones. If this test fails, the code is wrong.
+func TestClusterID(t *testing.T) {
+	if got, want := clusterID("00000000-0000-0000-0000-000000000000"), "12b9377cbe7e"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func testIntegration(t *testing.T, r rig) {
+	rec := newRecord("www", "www", "A", "192.0.2.1")
+	r.MustCreate(t, rec)
+	r.await(t, rec, "NoIntegration", "add it to spec.zones")
+
+	in, secret := r.newIntegration("lab", bindtest.Zone, bindtest.ClosedZone)
+	in.Spec.Env = []v1alpha1.DNSVariable{{Name: "RFC2136_SERVER", Value: "the Secret wins"}, {Name: "TEXT", Value: "$(HOME)"}}
+	r.MustCreate(t, in)
+	r.await(t, in, "SecretMissing", "create it there")
+	r.await(t, rec, "IntegrationNotReady", "no Secret lab")
+
+	right := secret.StringData["RFC2136_TSIG_SECRET"]
+	secret.StringData["RFC2136_TSIG_SECRET"] = "d3Jvbmc="
+	r.MustCreate(t, secret)
+	r.await(t, in, "ProviderStarting", "describe pods")
+	p := r.runPod(t, in, never)
+	r.await(t, in, "ProviderFailed", "make RFC2136_TSIG_SECRET match")
+	r.await(t, rec, "ZoneUnavailable", "make RFC2136_TSIG_SECRET match")
+
+	r.edit(t, secret, func() { secret.Data["RFC2136_TSIG_SECRET"] = []byte(right + "\n") })
+	r.await(t, in, "ProviderStarting", "")
+	p.stop()
+	p = r.runPod(t, in, never)
+	r.await(t, in, "ProviderFailed", "refused to transfer the zone closed.test")
+	r.await(t, rec, "Ready", "") // one zone's failure holds up no other
+
+	r.edit(t, in, func() { in.Spec.Zones = in.Spec.Zones[:1] })
+	r.await(t, in, "ProviderStarting", "")
+	p.stop()
+	r.runPod(t, in, never)
+	r.await(t, in, "Ready", "lists example.test")
+
+	deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: in.Status.Deployment}}
+	r.editStatus(t, deployment, func() { deployment.Status = appsv1.DeploymentStatus{} })
+	r.await(t, in, "ProviderStarting", "")
+	if env := deployment.Spec.Template.Spec.Containers[0].Env; env[len(env)-1].Value != "$$(HOME)" {
+		t.Errorf("the kubelet would expand %+v", env[len(env)-1])
+	}
+
+	r.edit(t, in, func() { in.Spec.SecretRef.Keys = []v1alpha1.DNSSecretKey{{Key: "absent", Name: "X"}} })
+	r.await(t, in, "SecretKeyMissing", "no key absent")
+}
+
+func testLife(t *testing.T, r rig) {
+	_, p := r.runIntegration(t, "lab", "", never)
+	rec := newRecord("www", "www", "A", "192.0.2.2", "192.0.2.1")
+	change := func(edit func(*v1alpha1.DNSRecordSpec)) {
+		t.Helper()
+		r.edit(t, rec, func() { edit(&rec.Spec) })
+		r.await(t, rec, "Ready", "")
+	}
+	r.MustCreate(t, rec)
+	r.await(t, rec, "Ready", "")
+	r.bind.Must(t, www, "A", "192.0.2.1", "192.0.2.2")
+	if want := (v1alpha1.DNSPublishedSet{Integration: "lab", Zone: bindtest.Zone, Name: www, RecordType: "A"}); rec.Status.FQDN != www ||
+		!slices.Equal(rec.Status.Published, []v1alpha1.DNSPublishedSet{want}) {
+		t.Errorf("status is %+v", rec.Status)
+	}
+
+	change(func(s *v1alpha1.DNSRecordSpec) {
+		s.Zone, s.Name, s.Targets, s.TTL = "", " WWW.Example.test. ", []string{" 192.0.2.1", "192.0.2.2"}, new(int32(60))
+	})
+	if n := p.applies.Load(); n != 1 {
+		t.Errorf("a record and another spelling of it took %d updates", n)
+	}
+
+	change(func(s *v1alpha1.DNSRecordSpec) { s.RecordType, s.Targets = "CNAME", []string{"lb.elsewhere.test"} })
+	r.bind.Must(t, www, "CNAME", "lb.elsewhere.test.")
+	change(func(s *v1alpha1.DNSRecordSpec) { s.RecordType, s.Targets = "A", []string{"192.0.2.3"} })
+	r.bind.Must(t, www, "A", "192.0.2.3")
+	if n := p.applies.Load(); n != 3 {
+		t.Errorf("A to CNAME and back took %d updates", n-1)
+	}
+
+	r.edit(t, rec, func() { rec.Spec.RecordType, rec.Spec.Targets = "MX", []string{"99999 mail.elsewhere.test"} })
+	r.await(t, rec, "Invalid", "spec.targets[0]")
+	r.bind.Must(t, www, "A", "192.0.2.3")
+
+	change(func(s *v1alpha1.DNSRecordSpec) {
+		s.Name, s.RecordType, s.Targets = "*.other.test", "TXT", []string{`a "b"; c`}
+	})
+	r.bind.Must(t, "any.other.test", "TXT", `"a \"b\"; c"`)
+	r.bind.Must(t, www, "A")
+
+	r.edit(t, rec, func() { rec.Spec.Name = "www.nowhere.test" })
+	r.await(t, rec, "NoIntegration", "www.nowhere.test")
+	r.bind.Await(t, "any.other.test", "TXT")
+
+	change(func(s *v1alpha1.DNSRecordSpec) { s.Name = "example.test" })
+	r.edit(t, rec, func() { rec.Spec.RecordType, rec.Spec.Targets = "CNAME", []string{"lb.elsewhere.test"} })
+	r.await(t, rec, "Invalid", "apex")
+	r.remove(t, rec)
+	r.mustBeBare(t, p)
+	if n := p.lists.Load(); n != 2 {
+		t.Errorf("two zones were listed %d times", n)
+	}
+}
+
+func testOwnership(t *testing.T, r rig) {
+	// Two integrations with their own owners stand for two clusters. Neither sees the other's writes until it must.
+	r.runIntegration(t, "east", "east", never)
+	r.runIntegration(t, "west", "west", never)
+	in := func(integration string, rec *v1alpha1.DNSRecord) *v1alpha1.DNSRecord {
+		rec.Spec.Integration = integration
+		r.MustCreate(t, rec)
+		return rec
+	}
+
+	r.bind.Set(t, "hand.example.test", "A", "192.0.2.99")
+	hand, alias := in("east", newRecord("hand", "hand", "A", "192.0.2.1")), in("east", newRecord("alias", "hand", "CNAME", "a.test"))
+	r.await(t, hand, "NotOwned", "no ownership marker")
+	r.await(t, alias, "CNAMEConflict", "A hand.example.test")
+	r.remove(t, hand)
+	r.remove(t, alias)
+	r.bind.Must(t, "hand.example.test", "A", "192.0.2.99")
+
+	first := in("west", newRecord("first", "www", "A", "192.0.2.1"))
+	r.await(t, first, "Ready", "")
+	second, foreign := in("west", newRecord("second", "www", "A", "192.0.2.2")), in("east", newRecord("foreign", "www", "A", "192.0.2.3"))
+	r.await(t, second, "Held", "DNSRecord default/first")
+	r.await(t, foreign, "Held", `another owner, west, for its DNSRecord "default/first"`)
+	r.remove(t, foreign)
+	r.bind.Must(t, www, "A", "192.0.2.1")
+
+	r.remove(t, first)
+	r.bind.Must(t, www, "A", "192.0.2.2")
+	r.await(t, second, "Ready", "")
+
+	r.remove(t, second)
+	r.await(t, in("east", newRecord("heir", "www", "A", "192.0.2.3")), "Ready", "")
+}
+
+func testDrift(t *testing.T, r rig) {
+	in, p := r.runIntegration(t, "lab", "", often)
+	rec, doomed := newRecord("www", "www", "A", "192.0.2.1"), newRecord("doomed", "doomed", "TXT", "text")
+	r.MustCreate(t, rec, doomed)
+	r.awaitRecords(t, 2)
+
+	p.awaitPasses(t)
+	applies, writes := p.applies.Load(), r.writes.Load()
+	p.awaitPasses(t)
+	if p.applies.Load() != applies || r.writes.Load() != writes {
+		t.Errorf("passes with no change made %d updates and %d API writes", p.applies.Load()-applies, r.writes.Load()-writes)
+	}
+
+	r.bind.Set(t, www, "A", "192.0.2.99")
+	r.bind.Await(t, www, "A", "192.0.2.1")
+	r.bind.Set(t, "doomed.example.test", "TXT")
+	r.bind.Await(t, "doomed.example.test", "TXT", `"text"`)
+
+	p.blind.Store(true)
+	r.await(t, in, "ProviderFailed", "example.test broke off")
+	applies = p.applies.Load()
+	testenv.Must(t, r.Delete(t.Context(), doomed))
+	r.await(t, doomed, "ZoneUnavailable", "remove the finalizer dns.skein.dev/lab")
+	r.await(t, rec, "Ready", "")
+	if p.applies.Load() != applies {
+		t.Error("the engine wrote with no listing")
+	}
+
+	p.blind.Store(false)
+	r.remove(t, doomed)
+	r.bind.Must(t, "doomed.example.test", "TXT")
+	r.bind.Must(t, www, "A", "192.0.2.1")
+	r.await(t, in, "Ready", "")
+}
+
+func testAbsence(t *testing.T, r rig) {
+	in, p := r.runIntegration(t, "lab", "", often)
+	rec, moved, deleted := newRecord("www", "www", "A", "192.0.2.1"), newRecord("moved", "old", "A", "192.0.2.2"), newRecord("deleted", "deleted", "A", "192.0.2.3")
+	r.MustCreate(t, rec, moved, deleted)
+	r.awaitRecords(t, 3)
+
+	// The pod is down while records change, and even the status is lost.
+	p.stop()
+	r.edit(t, moved, func() { moved.Spec.Zone = bindtest.OtherZone })
+	r.editStatus(t, moved, func() { moved.Status = v1alpha1.DNSRecordStatus{} })
+	testenv.Must(t, r.Delete(t.Context(), deleted))
+	p = r.runPod(t, in, often)
+	r.awaitRecords(t, 2)
+	r.bind.Must(t, "old.example.test", "A")
+	r.bind.Must(t, "old.other.test", "A", "192.0.2.2")
+	r.bind.Must(t, "deleted.example.test", "A")
+
+	// The integration goes while its pod still runs.
+	testenv.Must(t, r.Delete(t.Context(), in))
+	r.remove(t, rec)
+	r.await(t, moved, "NoIntegration", "")
+	if len(moved.Finalizers) > 0 || len(moved.Status.Published) > 0 || len(moved.Status.Conditions) > 1 {
+		t.Errorf("the integration left %v and %+v", moved.Finalizers, moved.Status)
+	}
+	p.stop()
+	r.bind.Must(t, www, "A", "192.0.2.1")
+
+	// A successor with the same owner keeps what has no record yet, and takes it over when one comes.
+	_, p = r.runIntegration(t, "rebuilt", in.Status.OwnerID, often)
+	p.awaitPasses(t)
+	r.bind.Must(t, www, "A", "192.0.2.1")
+	rec = newRecord("renamed", "www", "A", "192.0.2.4")
+	r.MustCreate(t, rec)
+	r.awaitRecords(t, 2)
+	r.bind.Must(t, www, "A", "192.0.2.4")
+	r.remove(t, rec)
+	r.remove(t, moved)
+	r.mustBeBare(t, p)
+}
+
+func testSplitHorizon(t *testing.T, public rig) {
+	private := public
+	private.bind = bindtest.Start(t)
+	public.runIntegration(t, "public", "", never)
+	in, _ := private.runIntegration(t, "private", "", never)
+
+	rec := newRecord("www", "www", "A", "192.0.2.1")
+	public.MustCreate(t, rec)
+	public.await(t, rec, "Ready", "private, public")
+	public.bind.Must(t, www, "A", "192.0.2.1")
+	private.bind.Must(t, www, "A", "192.0.2.1")
+
+	private.bind.Stop()
+	public.edit(t, rec, func() { rec.Spec.Targets = []string{"192.0.2.2"} })
+	public.await(t, rec, "ZoneUnavailable", "DNSIntegration private: cannot reach")
+	public.bind.Await(t, www, "A", "192.0.2.2")
+
+	testenv.Must(t, public.Delete(t.Context(), rec))
+	public.bind.Await(t, www, "A")
+	public.await(t, rec, "ZoneUnavailable", "cannot remove the record")
+	public.remove(t, in)
+	public.remove(t, rec)
+}
+
+func testBurst(t *testing.T, r rig) {
+	_, p := r.runIntegration(t, "lab", "", never)
+	const n = 100
+	before := r.writes.Load()
+	bad := newRecord("bad", "under_score", "A", "192.0.2.1")
+	for i := range n {
+		r.MustCreate(t, newRecord(fmt.Sprint("n", i), fmt.Sprint("n", i), "A", "192.0.2.1"))
+		if i == n/2 {
+			r.MustCreate(t, bad)
+		}
+	}
+	r.await(t, bad, "Rejected", "REFUSED")
+	r.remove(t, bad)
+	r.awaitRecords(t, n)
+	// Each record needs its finalizer and its status. A stale cache costs a few more.
+	if writes := r.writes.Load() - before; writes > 3*n {
+		t.Errorf("%d records took %d API writes", n, writes)
+	}
+	testenv.Must(t, r.DeleteAllOf(t.Context(), bad, client.InNamespace(bad.Namespace)))
+	r.awaitRecords(t, 0)
+	r.mustBeBare(t, p)
+}

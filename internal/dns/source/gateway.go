@@ -41,15 +41,13 @@ const byGateway = "dns.gateway"
 type gateways struct {
 	client.Client
 	events events.EventRecorder
-	// warned holds each Gateway's last warning, so that it is given once. The controller has one worker.
-	warned map[types.NamespacedName]warning
+	// warned holds each Gateway's standing warnings, so that each is given once. The controller has one worker.
+	warned map[types.NamespacedName][]warning
 }
 
 // warning is an Event for a Gateway, whose status belongs to its own controller.
-type warning struct {
-	gateway         types.UID
-	reason, message string
-}
+// The recorder merges Events that differ only in their message, so the action names the subject.
+type warning struct{ reason, action, message string }
 
 func setupGateways(ctx context.Context, mgr ctrl.Manager) error {
 	for kind, gatewaysOf := range map[client.Object]func(context.Context, client.Object) []reconcile.Request{
@@ -67,7 +65,7 @@ func setupGateways(ctx context.Context, mgr ctrl.Manager) error {
 			return fmt.Errorf("index %T: %w", kind, err)
 		}
 	}
-	r := &gateways{Client: mgr.GetClient(), events: mgr.GetEventRecorder(v1alpha1.ManagedBy), warned: map[types.NamespacedName]warning{}}
+	r := &gateways{Client: mgr.GetClient(), events: mgr.GetEventRecorder(v1alpha1.ManagedBy), warned: map[types.NamespacedName][]warning{}}
 	annotated := handler.EnqueueRequestsFromMapFunc(r.annotated)
 	specChanged := builder.WithPredicates(predicate.GenerationChangedPredicate{})
 	return ctrl.NewControllerManagedBy(mgr).
@@ -119,7 +117,6 @@ func (r *gateways) Reconcile(ctx context.Context, req reconcile.Request) (reconc
 	gw := &gatewayv1.Gateway{}
 	switch err := r.Get(ctx, req.NamespacedName, gw); {
 	case apierrors.IsNotFound(err):
-		delete(r.warned, req.NamespacedName)
 		gw.Namespace, gw.Name = req.Namespace, req.Name // with no annotation, it keeps no record
 	case err != nil:
 		return reconcile.Result{}, fmt.Errorf("read Gateway: %w", err)
@@ -133,11 +130,11 @@ func (r *gateways) sync(ctx context.Context, gw *gatewayv1.Gateway) error {
 	case slices.Contains(gw.Finalizers, metav1.FinalizerOrphanDependents):
 		return nil // kubectl delete --cascade=orphan asks that the records stay
 	case !annotated, mode == "false", !gw.DeletionTimestamp.IsZero():
-		delete(r.warned, client.ObjectKeyFromObject(gw))
+		r.setWarnings(gw)
 		return r.setRecords(ctx, gw, nil)
 	case mode != "true":
-		r.warn(gw, "InvalidDNSAnnotation", fmt.Sprintf(`the annotation %s is %.100q; set it to "true" or "false". Until then, the Gateway's DNSRecords stay as they are`,
-			v1alpha1.AnnotationDNS, value))
+		r.setWarnings(gw, warning{"InvalidDNSAnnotation", "Read " + v1alpha1.AnnotationDNS, fmt.Sprintf(
+			`the annotation %s is %.50q; set it to "true" or "false". Until then, the Gateway's DNSRecords stay as they are`, v1alpha1.AnnotationDNS, value)})
 		return nil
 	}
 
@@ -145,12 +142,12 @@ func (r *gateways) sync(ctx context.Context, gw *gatewayv1.Gateway) error {
 	if err != nil {
 		return err
 	}
-	if len(want.homeless) == 0 {
-		delete(r.warned, client.ObjectKeyFromObject(gw))
-	} else {
-		r.warn(gw, "NoDNSZone", fmt.Sprintf("no DNS record for %.700s: no DNSIntegration has both a zone for it in spec.zones and %s in spec.sources; add them to one",
-			strings.Join(want.homeless, ", "), v1alpha1.DNSSourceGateway))
+	var warnings []warning
+	for _, host := range want.homeless {
+		warnings = append(warnings, warning{"NoDNSZone", fmt.Sprintf("Publish %.100s", host), fmt.Sprintf(
+			"no DNS record for %s: no DNSIntegration has both its zone in spec.zones and %s in spec.sources; add them to one", host, v1alpha1.DNSSourceGateway)})
 	}
+	r.setWarnings(gw, warnings...)
 	return r.setRecords(ctx, gw, want.specs)
 }
 
@@ -217,11 +214,16 @@ func (r *gateways) setRecords(ctx context.Context, gw *gatewayv1.Gateway, specs 
 	return errors.Join(errs...)
 }
 
-func (r *gateways) warn(gw *gatewayv1.Gateway, reason, message string) {
-	key, w := client.ObjectKeyFromObject(gw), warning{gw.UID, reason, message}
-	if r.warned[key] != w {
-		r.warned[key] = w
-		r.events.Eventf(gw, nil, corev1.EventTypeWarning, reason, "PublishDNS", "%s", message)
+// setWarnings takes all of a Gateway's warnings, and gives those that are new.
+func (r *gateways) setWarnings(gw *gatewayv1.Gateway, warnings ...warning) {
+	key := client.ObjectKeyFromObject(gw)
+	for _, w := range warnings {
+		if !slices.Contains(r.warned[key], w) {
+			r.events.Eventf(gw, nil, corev1.EventTypeWarning, w.reason, w.action, "%s", w.message)
+		}
+	}
+	if r.warned[key] = warnings; len(warnings) == 0 {
+		delete(r.warned, key)
 	}
 }
 
