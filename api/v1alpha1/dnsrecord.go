@@ -31,7 +31,7 @@ type DNSRecord struct {
 // +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`self.recordType != 'SRV' || self.targets.all(t, t.matches(r'^\s*(\d{1,5}\s+){3}[\w.-]+\s*$'))`,message="each target of an SRV record must be a priority, a weight, a port and a host, such as '0 5 443 web.example.com'"
 // +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`self.recordType != 'CAA' || self.targets.all(t, t.matches(r'^\s*\d{1,3}\s+[A-Za-z0-9]+\s+\S'))`,message="each target of a CAA record must be flags, a tag and a value, such as '0 issue letsencrypt.org'"
 // +kubebuilder:validation:XValidation:fieldPath=".zone",rule="has(self.zone) || self.name.trim() != '@'",message="the name @ is a zone's apex, so say which zone"
-// +kubebuilder:validation:XValidation:fieldPath=".name",rule="!has(self.zone) || !self.name.trim().endsWith('.') || ('.' + self.name.trim().lowerAscii()).endsWith('.' + self.zone.trim().lowerAscii() + (self.zone.trim().endsWith('.') ? ” : '.'))",message="a name that ends in a dot is a full name, and must be inside spec.zone"
+// +kubebuilder:validation:XValidation:fieldPath=".name",rule="!has(self.zone) || !self.name.trim().endsWith('.') || ('.' + self.name.trim().lowerAscii()).endsWith('.' + self.zone.trim().lowerAscii() + '.') || ('.' + self.name.trim().lowerAscii()).endsWith('.' + self.zone.trim().lowerAscii())",message="a name that ends in a dot is a full name, and must be inside spec.zone"
 // +kubebuilder:validation:XValidation:fieldPath=".name",rule="self.recordType != 'CNAME' || self.name.trim() != '@'",message="a zone's apex cannot be a CNAME; use A or AAAA"
 type DNSRecordSpec struct {
 	// Zone is the zone to write to. Without it, name must be a full name,

@@ -162,7 +162,8 @@ spec:
                 spec.zone
               rule: '!has(self.zone) || !self.name.trim().endsWith(''.'') || (''.''
                 + self.name.trim().lowerAscii()).endsWith(''.'' + self.zone.trim().lowerAscii()
-                + (self.zone.trim().endsWith(''.'') ? ” : ''.''))'
+                + ''.'') || (''.'' + self.name.trim().lowerAscii()).endsWith(''.''
+                + self.zone.trim().lowerAscii())'
             - fieldPath: .name
               message: a zone's apex cannot be a CNAME; use A or AAAA
               rule: self.recordType != 'CNAME' || self.name.trim() != '@'
