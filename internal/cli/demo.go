@@ -38,7 +38,7 @@ With --contexts it uses two of your own clusters and no lab. It installs Skein
 and joins them where that is needed.`,
 		Example: `  skein demo
   skein demo --contexts a,b --image registry.example.com/skein:v1 --hostname shop.example.com`,
-		Args: wantArgs(),
+		Args: argsNamed(),
 		RunE: func(cmd *cobra.Command, _ []string) error { return d.run(cmd) },
 	}
 	backend := demo.PublishedBackend

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -57,19 +56,6 @@ func (f *clusterFlags) withTimeout(cmd *cobra.Command) (context.Context, context
 
 func (f *clusterFlags) connect(ctx context.Context, name string) (*remote.Cluster, error) {
 	return remote.Connect(ctx, f.kubeconfig, name)
-}
-
-// wantArgs accepts exactly the named arguments.
-func wantArgs(names ...string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		switch {
-		case len(args) < len(names):
-			return usageError(cmd, fmt.Errorf("missing %s", strings.Join(names[len(args):], " and ")))
-		case len(args) > len(names):
-			return usageError(cmd, fmt.Errorf("unexpected argument %q", args[len(names)]))
-		}
-		return nil
-	}
 }
 
 func usageError(cmd *cobra.Command, err error) error {

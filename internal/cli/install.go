@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"os"
 	"time"
 
@@ -24,9 +25,9 @@ The image and the values of earlier installs are kept. The modules hub, worker,
 dns and gateway are on by default; gateway waits for the Gateway API CRDs.`,
 		Example: `  skein install --context east --image registry.example.com/skein:v1
   skein install --context west --set modules.hub.enabled=false`,
-		Args: wantArgs(),
+		Args: argsNamed(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := cluster.systemOnly(); err != nil {
+			if err := errors.Join(opts.Validate(), cluster.systemOnly()); err != nil {
 				return err
 			}
 			ctx, cancel := cluster.withTimeout(cmd)

@@ -22,7 +22,7 @@ func newJoinCommand() *cobra.Command {
 follows the hub. The project is made if it is missing. Both clusters must have
 Skein installed; they may be the same cluster.`,
 		Example: "  skein join west --project demo --hub-context east --context west",
-		Args:    wantArgs("NAME"),
+		Args:    argsNamed("NAME"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if project == "" || hubContext == "" {
 				return usageError(cmd, errors.New("--project and --hub-context are both needed"))

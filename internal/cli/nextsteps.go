@@ -73,6 +73,9 @@ func quote(word string) string {
 // ownName returns a short way to run this program from the working directory.
 func ownName() string {
 	name := os.Args[0]
+	if path, err := os.Executable(); err == nil && inLab() {
+		name = path // the lab's PATH is not the shell's
+	}
 	if dir, err := os.Getwd(); err == nil && filepath.IsAbs(name) {
 		if local, err := filepath.Rel(dir, name); err == nil && filepath.IsLocal(local) && filepath.Dir(local) != "." {
 			name = local

@@ -26,7 +26,7 @@ func newStatusCommand() *cobra.Command {
 
 A hub shows the clusters, slices and exports of all its projects; a worker shows
 its own view of them. Gateways, routes and records are the cluster's own.`,
-		Args: wantArgs(),
+		Args: argsNamed(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if output != "table" && output != "json" {
 				return fmt.Errorf("-o %s: no such format; use table or json", output)
@@ -63,7 +63,7 @@ func printStatus(out io.Writer, r *status.Report) error {
 	case status.Worker:
 		fmt.Fprintf(w, "%s is a worker; this is its own view of its project.\n", r.Context)
 	default:
-		fmt.Fprintf(w, "%s shows no hub and no workers; `skein install` and `skein join` set them up.\n", r.Context)
+		fmt.Fprintf(w, "%s is not a hub with workers, nor a worker, as far as you can see.\n", r.Context)
 	}
 	serviceRow := func(s status.Service) []string {
 		return []string{s.Namespace + "/" + s.Name, s.Slice, list(s.Clusters), list(s.Ports), verdict(s.State)}

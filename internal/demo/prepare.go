@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/skein-project/skein/api/v1alpha1"
@@ -39,6 +40,9 @@ type seat struct {
 // prepare installs and joins what is missing. It refuses what it can before the first write.
 func (d *demo) prepare(ctx context.Context) (place, error) {
 	if err := d.identify(ctx); err != nil {
+		return place{}, err
+	}
+	if err := install.NeedGatewayAPI(d.Front); err != nil {
 		return place{}, err
 	}
 	seats, err := d.seats(ctx)
@@ -72,21 +76,20 @@ func (d *demo) prepare(ctx context.Context) (place, error) {
 
 // identify finds out which contexts name the same cluster.
 func (d *demo) identify(ctx context.Context) error {
-	var hub, front, back corev1.Namespace
-	for c, identity := range map[*remote.Cluster]*corev1.Namespace{d.Front: &front, d.Back: &back} {
-		if err := c.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, identity); err != nil {
+	identity := map[*remote.Cluster]types.UID{}
+	for _, c := range []*remote.Cluster{d.Hub, d.Front, d.Back} {
+		var system corev1.Namespace
+		if err := c.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system); err != nil {
 			return fmt.Errorf("identify %s: %w", c.Context, err)
 		}
+		identity[c] = system.UID
 	}
-	if err := d.Hub.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &hub); err != nil {
-		return fmt.Errorf("identify %s: %w", d.Hub.Context, err)
-	}
-	switch {
-	case front.UID == back.UID:
+	switch hub, front, back := identity[d.Hub], identity[d.Front], identity[d.Back]; {
+	case front == back:
 		return fmt.Errorf("contexts %s and %s are the same cluster; pass --contexts with two different ones", d.Front.Context, d.Back.Context)
-	case hub.UID == front.UID:
+	case hub == front:
 		d.Hub = d.Front
-	case hub.UID == back.UID:
+	case hub == back:
 		d.Hub = d.Back
 	}
 	return nil

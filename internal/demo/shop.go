@@ -107,9 +107,6 @@ func (d *demo) apply(ctx context.Context, s *shop) error {
 			}
 		}
 	}
-	if err := ensureClass(ctx, d.Front, string(s.gateway.Spec.GatewayClassName)); err != nil {
-		return err
-	}
 	for _, c := range []*remote.Cluster{d.Front, d.Back} {
 		if err := c.Create(ctx, s.namespace.DeepCopy()); client.IgnoreAlreadyExists(err) != nil {
 			return fmt.Errorf("create namespace %s in %s: %w", s.namespace.Name, c.Context, err)
@@ -177,23 +174,6 @@ func (d *demo) checkNamespace(ctx context.Context, c *remote.Cluster) error {
 			return fmt.Errorf("namespace %s in %s holds pods that the demo did not make, such as %s, and they would join its slice; pass -n with another namespace",
 				namespace.Name, c.Context, pod.Name)
 		}
-	}
-	return nil
-}
-
-// ensureClass makes the GatewayClass, unless the cluster has it.
-func ensureClass(ctx context.Context, c *remote.Cluster, name string) error {
-	class := &gatewayv1.GatewayClass{}
-	err := c.Get(ctx, client.ObjectKey{Name: name}, class)
-	if apierrors.IsNotFound(err) {
-		class.Name, class.Spec.ControllerName = name, v1alpha1.GatewayControllerName
-		err = c.Create(ctx, class)
-	}
-	if err != nil {
-		return fmt.Errorf("make GatewayClass %s in %s: %w", name, c.Context, err)
-	}
-	if class.Spec.ControllerName != v1alpha1.GatewayControllerName {
-		return fmt.Errorf("GatewayClass %s in %s belongs to %s, and the demo needs that name; swap the two --contexts, or rename the class", name, c.Context, class.Spec.ControllerName)
 	}
 	return nil
 }

@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -50,6 +49,12 @@ type Options struct {
 	Set []string
 }
 
+// Validate says what is wrong with the options, as far as that can be told without a cluster.
+func (o Options) Validate() error {
+	_, err := parseChanges(o)
+	return err
+}
+
 // Install installs or upgrades Skein, and waits until it runs.
 func Install(ctx context.Context, c *remote.Cluster, opts Options, progress Progress) error {
 	changes, err := parseChanges(opts)
@@ -75,14 +80,14 @@ func Install(ctx context.Context, c *remote.Cluster, opts Options, progress Prog
 		gatewayAPI:   len(missing) == 0,
 	})
 	if errors.Is(err, errNoGatewayAPI) {
-		return fmt.Errorf("%w, and %s does not serve %s; %s, or pass --set modules.gateway.enabled=false", err, c.Context, strings.Join(missing, ", "), gatewayAPIFix(c))
+		return fmt.Errorf("%w, or pass --set modules.gateway.enabled=false", noGatewayAPI(c, missing))
 	}
 	if err != nil {
 		return err
 	}
 
 	if next.gatewayWaits {
-		progress.Warn("%s has no Gateway API CRDs, so the gateway module is off; to turn it on, %s, and install again", c.Context, gatewayAPIFix(c))
+		progress.Warn("%s lacks the Gateway API CRDs, so the gateway module is off; to turn it on, %s, and install again", c.Context, gatewayAPIFix(c))
 	}
 	if slices.Contains(next.modules, Worker) {
 		if err := ensureMCS(ctx, c); err != nil {
@@ -114,22 +119,4 @@ func ensureNamespace(ctx context.Context, c *remote.Cluster) error {
 		return fmt.Errorf("apply namespace %s: %w", v1alpha1.SystemNamespace, err)
 	}
 	return nil
-}
-
-// Modules returns the modules that a cluster's operator runs: none if Skein is
-// not installed. CRDs would not tell, because they stay when a module is turned off.
-func Modules(ctx context.Context, c *remote.Cluster) ([]string, error) {
-	var operator appsv1.Deployment
-	err := c.Get(ctx, client.ObjectKey{Namespace: v1alpha1.SystemNamespace, Name: "skein-operator"}, &operator)
-	if client.IgnoreNotFound(err) != nil {
-		return nil, fmt.Errorf("look for Skein in %s: %w", c.Context, err)
-	}
-	for _, container := range operator.Spec.Template.Spec.Containers {
-		for _, arg := range container.Args {
-			if list, ok := strings.CutPrefix(arg, "--modules="); ok {
-				return strings.Split(list, ","), nil
-			}
-		}
-	}
-	return nil, nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -61,6 +60,11 @@ func Join(ctx context.Context, hub, worker *remote.Cluster, m Member, progress P
 		return fmt.Errorf("%s has already joined project %q as %q, and a cluster joins only one; run the command with those names, or use another --context",
 			worker.Context, was.Project, was.Name)
 	}
+	for _, c := range []*remote.Cluster{hub, worker} {
+		if err := awaitOperator(ctx, c); err != nil {
+			return err
+		}
+	}
 
 	namespace, err := ensureProject(ctx, hub, m.Project)
 	if err != nil {
@@ -100,18 +104,6 @@ func Join(ctx context.Context, hub, worker *remote.Cluster, m Member, progress P
 func Joined(ctx context.Context, worker *remote.Cluster) (m Member, joined bool, err error) {
 	held, err := heldCredential(ctx, worker)
 	return held.member(), held != nil, err
-}
-
-func needModule(ctx context.Context, c *remote.Cluster, module string) error {
-	switch modules, err := Modules(ctx, c); {
-	case err != nil:
-		return err
-	case modules == nil:
-		return fmt.Errorf("the %s, %s, does not have Skein; run `skein install --context %s`", module, c.Context, c.Context)
-	case !slices.Contains(modules, module):
-		return fmt.Errorf("the %s module is off in %s; run `skein install --context %s --set modules.%s.enabled=true`", module, c.Context, c.Context, module)
-	}
-	return nil
 }
 
 // ensureProject returns the project's namespace.

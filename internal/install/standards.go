@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -55,9 +56,24 @@ func ensureMCS(ctx context.Context, c *remote.Cluster) error {
 	})
 }
 
+var gatewayResources = []string{"gatewayclasses", "gateways", "httproutes", "referencegrants"}
+
 // missingGatewayAPI lists what the gateway module needs and the cluster does not serve.
 func missingGatewayAPI(c *remote.Cluster) ([]string, error) {
-	return unserved(c, gatewayv1.GroupVersion.String(), "gatewayclasses", "gateways", "httproutes", "referencegrants")
+	return unserved(c, gatewayv1.GroupVersion.String(), gatewayResources...)
+}
+
+// NeedGatewayAPI says why a cluster cannot run the gateway module.
+func NeedGatewayAPI(c *remote.Cluster) error {
+	missing, err := missingGatewayAPI(c)
+	if len(missing) > 0 {
+		return noGatewayAPI(c, missing)
+	}
+	return err
+}
+
+func noGatewayAPI(c *remote.Cluster, missing []string) error {
+	return fmt.Errorf("%w, and %s does not serve version v1 of %s; %s", errNoGatewayAPI, c.Context, strings.Join(missing, ", "), gatewayAPIFix(c))
 }
 
 func gatewayAPIFix(c *remote.Cluster) string {
@@ -80,7 +96,7 @@ func unserved(c *remote.Cluster, groupVersion string, resources ...string) ([]st
 	var missing []string
 	for _, resource := range resources {
 		if !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == resource }) {
-			missing = append(missing, groupVersion+" "+resource)
+			missing = append(missing, resource)
 		}
 	}
 	return missing, nil

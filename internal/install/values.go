@@ -81,7 +81,7 @@ func check(ch *chart.Chart, v values) (modules []string, err error) {
 	}
 	image, _ := all["image"].(string)
 	if image == "" {
-		return nil, errors.New("no image of Skein is published; run `skein image push REF`, and pass what it prints as --image or in SKEIN_IMAGE")
+		return nil, errors.New("no image of Skein is published; run `skein image build` and `skein image push REF`, and pass what that prints as --image or in SKEIN_IMAGE")
 	}
 	if _, err := name.ParseReference(image); err != nil {
 		return nil, fmt.Errorf("%q is not an image reference; pass --image with one such as registry.example.com/skein:v1", image)

@@ -57,6 +57,12 @@ func Connect(ctx context.Context, kubeconfig, name string) (*Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("context %s: %w", name, err)
 	}
+	return New(ctx, name, cfg)
+}
+
+// New reaches the cluster that cfg describes, and calls it name.
+func New(ctx context.Context, name string, cfg *rest.Config) (*Cluster, error) {
+	cfg = rest.CopyConfig(cfg)
 	cfg.QPS = -1 // the server's own fairness is limit enough
 	cfg.Timeout = requestTimeout
 	cfg.WarningHandler = rest.NoWarnings{}

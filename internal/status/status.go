@@ -8,6 +8,7 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +23,7 @@ import (
 // Report is the output of `skein status`.
 type Report struct {
 	Context string `json:"context"`
-	// Role is empty for a cluster that has no workers and has joined no hub.
+	// Role is empty if the cluster shows neither workers nor orders.
 	Role     Role             `json:"role,omitempty"`
 	Clusters Section[Cluster] `json:"clusters"`
 	Slices   Section[Slice]   `json:"slices"`
@@ -153,10 +154,10 @@ func (r *reader) list(ctx context.Context, list client.ObjectList, plural, names
 	switch err := r.cluster.List(ctx, list, client.InNamespace(namespace)); {
 	case meta.IsNoMatchError(err), apierrors.IsNotFound(err):
 		return gap{reason: "the CRD of " + plural + " is not installed"}
-	case apierrors.IsForbidden(err) && namespace == "":
+	case apierrors.IsForbidden(err) && namespace == "" && r.namespace == "":
 		return gap{reason: "you may not list " + plural + " in all namespaces; try -n", forbidden: true}
 	case apierrors.IsForbidden(err):
-		return gap{reason: "you may not list " + plural + " in " + namespace, forbidden: true}
+		return gap{reason: "you may not list " + plural + " in " + cmp.Or(namespace, "all namespaces"), forbidden: true}
 	case err != nil && r.err == nil:
 		r.err = fmt.Errorf("list %s in %s: %w", plural, r.cluster.Context, err)
 	}
@@ -182,7 +183,7 @@ func (r *reader) readSlicing(ctx context.Context, report *Report) {
 		}
 		report.Clusters, report.Slices = section[Cluster](why), section[Slice](why)
 		if hubGap == (gap{}) {
-			report.Slices = r.hubSlices(ctx, "", nil) // a slice may be written before its clusters join
+			report.Slices = r.hubSlices(ctx, "", r.projectNames(ctx)) // a slice may be written before its clusters join
 		}
 		report.Exports = r.localExports(ctx, nil, nil)
 	}

@@ -17,14 +17,13 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/vishvananda/netlink"
 	corev1 "k8s.io/api/core/v1"
 )
 
 // Capture is tcpdump on the bridge that carries every packet between the lab's nodes.
 type Capture struct {
 	lab           *Lab
-	bridge        *netlink.LinkAttrs
+	bridge        *net.Interface
 	pcap, logFile string
 	stop          func() error
 }
@@ -54,14 +53,10 @@ func (p Packet) CarriesWireGuard(size int) bool {
 // StartCapture returns once tcpdump listens.
 func (l *Lab) StartCapture() *Capture {
 	l.t.Helper()
-	links, err := netlink.LinkList()
+	link, err := net.InterfaceByName(bridge)
 	l.Must(err)
-	i := slices.IndexFunc(links, func(link netlink.Link) bool { return link.Type() == "bridge" })
-	if i < 0 {
-		l.t.Fatal("this network namespace has no bridge")
-	}
 	dir := l.t.TempDir()
-	c := &Capture{lab: l, bridge: links[i].Attrs(), pcap: filepath.Join(dir, "pcap"), logFile: filepath.Join(dir, "log")}
+	c := &Capture{lab: l, bridge: link, pcap: filepath.Join(dir, "pcap"), logFile: filepath.Join(dir, "log")}
 	pcap, err := os.Create(c.pcap)
 	l.Must(err)
 	defer pcap.Close()

@@ -30,6 +30,7 @@ const (
 	projectNamespace = "skein-demo"
 	zone             = "example.test"
 	nameServer       = "198.18.0.53"
+	bridge           = "lab0"
 	tsigVariable     = "SKEIN_LAB_TSIG"
 )
 

@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/skein-project/skein/internal/testenv"
+)
+
+// TestStatus grows one cluster from nothing to a worker, and then to a hub.
+func TestStatus(t *testing.T) {
+	server := testenv.NewCluster(t)
+	config := clientcmdapi.NewConfig()
+	config.CurrentContext = "east"
+	config.Clusters["test"] = &clientcmdapi.Cluster{Server: server.Config.Host, CertificateAuthorityData: server.Config.CAData}
+	for context, user := range map[string]string{"east": "", "developer": "developer"} {
+		config.AuthInfos[context] = &clientcmdapi.AuthInfo{ClientCertificateData: server.Config.CertData, ClientKeyData: server.Config.KeyData, Impersonate: user}
+		config.Contexts[context] = &clientcmdapi.Context{Cluster: "test", AuthInfo: context}
+	}
+	useKubeconfig(t, *config)
+
+	golden(t, "status-empty", transcript(t, "status", "status -o json"))
+
+	createWithStatus(t, server, "testdata/worker.yaml")
+	golden(t, "status-worker", transcript(t, "status"))
+	testenv.Await(t, func() error { // until the authorizer has seen the developer's role
+		if out := transcript(t, "status --context developer -n shop"); !strings.Contains(out, "RECORD") {
+			return errors.New(out)
+		}
+		return nil
+	})
+	golden(t, "status-developer", transcript(t, "status --context developer", "status --context developer -n shop"))
+
+	createWithStatus(t, server, "testdata/hub.yaml")
+	golden(t, "status-hub", transcript(t, "status", "status -n blog", "status -n skein-demo", "status -n shop -o json"))
+
+	crd := &unstructured.Unstructured{}
+	crd.SetAPIVersion("apiextensions.k8s.io/v1")
+	crd.SetKind("CustomResourceDefinition")
+	crd.SetName("dnsrecords.skein.dev")
+	testenv.Must(t, server.Delete(t.Context(), crd))
+	testenv.Await(t, func() error {
+		if out := transcript(t, "status"); !strings.Contains(out, "Cannot show records: the CRD of DNSRecords is not installed.") || !strings.Contains(out, "SLICE") {
+			return errors.New(out)
+		}
+		return nil
+	})
+}
+
+// createWithStatus creates a file's objects. A condition needs only a type, and a message if it is false.
+func createWithStatus(t *testing.T, c client.Client, file string) {
+	text, err := os.ReadFile(file)
+	testenv.Must(t, err)
+	for document := range strings.SplitSeq(string(text), "\n---") {
+		obj := &unstructured.Unstructured{}
+		testenv.Must(t, yaml.Unmarshal([]byte(document), obj))
+		status, hasStatus := obj.Object["status"]
+		testenv.Must(t, c.Create(t.Context(), obj))
+		if hasStatus {
+			completeConditions(status)
+			obj.Object["status"] = status
+			testenv.Must(t, c.Status().Update(t.Context(), obj))
+		}
+	}
+}
+
+func completeConditions(tree any) {
+	switch tree := tree.(type) {
+	case []any:
+		for _, item := range tree {
+			completeConditions(item)
+		}
+	case map[string]any:
+		conditions, _ := tree["conditions"].([]any)
+		for _, item := range conditions {
+			cond := item.(map[string]any)
+			cond["status"], cond["reason"], cond["observedGeneration"], cond["lastTransitionTime"] = "False", "Test", int64(1), "2026-01-01T00:00:00Z"
+			if cond["message"] == nil {
+				cond["status"], cond["message"] = "True", ""
+			}
+		}
+		completeConditions(tree["parents"])
+	}
+}

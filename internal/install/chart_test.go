@@ -1,0 +1,114 @@
+package install
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"helm.sh/helm/v4/pkg/action"
+	"helm.sh/helm/v4/pkg/chart/common"
+	release "helm.sh/helm/v4/pkg/release/v1"
+	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/kube"
+	"github.com/skein-project/skein/internal/testenv"
+)
+
+// What each module needs. A module that is off must bring none of it.
+var brings = map[string][]string{
+	Hub:     {"CustomResourceDefinition projects.skein.dev", "CustomResourceDefinition clusters.skein.dev", "CustomResourceDefinition sliceconfigs.skein.dev", "ClusterRoleBinding skein-hub"},
+	Worker:  {"CustomResourceDefinition slicenodes.skein.dev", "ClusterRoleBinding skein-worker", "Deployment skein-resolver", "DaemonSet skein-node", "DaemonSet skein-tunnel"},
+	DNS:     {"CustomResourceDefinition dnsintegrations.skein.dev", "CustomResourceDefinition dnsrecords.skein.dev", "ClusterRoleBinding skein-dns"},
+	Gateway: {"GatewayClass skein", "ClusterRoleBinding skein-gateway"},
+}
+
+func TestEachModuleRendersAlone(t *testing.T) {
+	for module := range brings {
+		t.Run(module, func(t *testing.T) {
+			set := "image=example.test/skein:1"
+			for other := range brings {
+				set += fmt.Sprintf(",modules.%s.enabled=%v", other, other == module)
+			}
+			objects := render(t, set)
+
+			if operator := objects["Deployment skein-operator"]; !strings.Contains(operator, `"--modules=`+module+`"`) {
+				t.Errorf("the operator does not run this module alone: %s", operator)
+			}
+			for other, names := range brings {
+				for _, name := range names {
+					if _, got := objects[name]; got != (other == module) {
+						t.Errorf("%s, of module %s: rendered is %v", name, other, got)
+					}
+				}
+			}
+		})
+	}
+}
+
+func TestTheDefaultsRenderEveryModuleAndCRD(t *testing.T) {
+	objects := render(t, "image=example.test/skein:1")
+	var want []string
+	for _, names := range brings {
+		want = slices.Concat(want, names)
+	}
+	ch, err := loadChart()
+	testenv.Must(t, err)
+	for _, file := range ch.Files {
+		if plural, ok := strings.CutPrefix(file.Name, "files/crds/skein.dev_"); ok {
+			want = append(want, "CustomResourceDefinition "+strings.TrimSuffix(plural, ".yaml")+".skein.dev")
+		}
+	}
+	for _, name := range want {
+		if objects[name] == "" {
+			t.Errorf("%s is not rendered", name)
+		}
+	}
+}
+
+// render returns the chart's objects as JSON, by kind and name. Each must be
+// there once, have no unknown field, and be in no namespace that Skein does not make.
+func render(t *testing.T, set string) map[string]string {
+	t.Helper()
+	ch, err := loadChart()
+	testenv.Must(t, err)
+	install := action.NewInstall(action.NewConfiguration())
+	install.ReleaseName, install.Namespace, install.DryRunStrategy = releaseName, v1alpha1.SystemNamespace, action.DryRunClient
+	install.KubeVersion, err = common.ParseKubeVersion("v1.31.0")
+	testenv.Must(t, err)
+	rendered, err := install.Run(ch, parse(t, set))
+	testenv.Must(t, err)
+
+	scheme := kube.NewScheme()
+	testenv.Must(t, apiextensionsv1.AddToScheme(scheme))
+	decoder := serializer.NewCodecFactory(scheme, serializer.EnableStrict).UniversalDeserializer()
+	objects, seen := map[string]string{}, map[string]bool{}
+	for _, document := range releaseutil.SplitManifests(rendered.(*release.Release).Manifest) {
+		if text, err := yaml.YAMLToJSON([]byte(document)); err == nil && string(text) == "null" {
+			continue // only comments
+		}
+		decoded, gvk, err := decoder.Decode([]byte(document), nil, nil)
+		if err != nil {
+			t.Fatalf("%v, in:\n%s", err, document)
+		}
+		obj := decoded.(client.Object)
+		name, namespace := gvk.Kind+" "+obj.GetName(), obj.GetNamespace()
+		if seen[namespace+"/"+name] {
+			t.Errorf("%s is rendered twice", name)
+		}
+		seen[namespace+"/"+name] = true
+		if !slices.Contains([]string{"", v1alpha1.SystemNamespace, "kube-system", "default"}, namespace) {
+			t.Errorf("%s is in namespace %s, which may not exist", name, namespace)
+		}
+		text, err := json.Marshal(obj)
+		testenv.Must(t, err)
+		objects[name] = string(text)
+	}
+	return objects
+}

@@ -1,0 +1,71 @@
+package install
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/skein-project/skein/internal/testenv"
+)
+
+func parse(t *testing.T, set string) values {
+	t.Helper()
+	v, err := parseChanges(Options{Set: []string{set}})
+	testenv.Must(t, err)
+	return v
+}
+
+func TestPlan(t *testing.T) {
+	ch, err := loadChart()
+	testenv.Must(t, err)
+	const off, on = "modules.gateway.enabled=false", "modules.gateway.enabled=true"
+	for _, tc := range []struct {
+		name                 string
+		earlier, set, env    string
+		waited, noGatewayAPI bool
+		want, wantErr        string
+		wantWaits            bool
+	}{
+		{name: "no default is saved, so a new chart's take effect", set: "image=a/b", want: "image=a/b"},
+		{name: "earlier values stay", earlier: "image=a/b,tunnel.port=1", set: "tunnel.mtu=1300", want: "image=a/b,tunnel.port=1,tunnel.mtu=1300"},
+		{name: "null restores a default", earlier: "image=a/b,tunnel.port=1", set: "tunnel.port=null", want: "image=a/b"},
+		{name: "the installed image beats the environment's", earlier: "image=a/b", env: "c/d", want: "image=a/b"},
+		{name: "the environment's image is the last resort", env: "c/d", want: "image=c/d"},
+		{name: "there is no published image", wantErr: "skein image push"},
+		{name: "a malformed image is refused", set: "image=a b", wantErr: "not an image reference"},
+		{name: "an unknown key is refused", set: "image=a/b,tunel.port=1", wantErr: "tunel"},
+		{name: "some module must be on", set: "image=a/b,modules.hub.enabled=false,modules.worker.enabled=false,modules.dns.enabled=false", noGatewayAPI: true, wantErr: "every module is off"},
+		{name: "the gateway module waits for its CRDs", set: "image=a/b", noGatewayAPI: true, want: "image=a/b," + off, wantWaits: true},
+		{name: "and goes on waiting", earlier: "image=a/b," + off, waited: true, noGatewayAPI: true, want: "image=a/b," + off, wantWaits: true},
+		{name: "and starts when they come", earlier: "image=a/b," + off, waited: true, want: "image=a/b"},
+		{name: "unless the user turned it off", earlier: "image=a/b," + off, want: "image=a/b," + off},
+		{name: "even while it was waiting", earlier: "image=a/b," + off, waited: true, set: off, noGatewayAPI: true, want: "image=a/b," + off},
+		{name: "asking for it without its CRDs fails", set: "image=a/b," + on, noGatewayAPI: true, wantErr: "Gateway API CRDs"},
+		{name: "waiting hides no mistyped value", set: "image=a/b,modules.gateway.enabled=yes", noGatewayAPI: true, wantErr: "/modules/gateway/enabled"},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			got, err := plan(ch, snapshot{
+				earlier: settings{values: parse(t, tc.earlier), gatewayWaits: tc.waited},
+				changes: parse(t, tc.set), defaultImage: tc.env, gatewayAPI: !tc.noGatewayAPI,
+			})
+			if tc.wantErr != "" {
+				wantError(t, err, tc.wantErr)
+				return
+			}
+			testenv.Must(t, err)
+			if diff := cmp.Diff(parse(t, tc.want), got.values); diff != "" || got.gatewayWaits != tc.wantWaits {
+				t.Errorf("gatewayWaits = %v, want %v; values (-want +got):\n%s", got.gatewayWaits, tc.wantWaits, diff)
+			}
+		})
+	}
+}
+
+func wantError(t *testing.T, err error, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if err == nil || !strings.Contains(err.Error(), part) {
+			t.Fatalf("got error %v, want one with %q", err, part)
+		}
+	}
+}
