@@ -51,11 +51,11 @@ func (c *Cluster) Publish(e *Echo) *Site {
 		if err := c.Reload(gateway); err != nil {
 			return err
 		}
-		return because(status.GatewayNotReady(gateway))
+		if why := status.GatewayNotReady(gateway); why != "" || len(gateway.Status.Addresses) > 0 {
+			return because(why)
+		}
+		return because("it has no address")
 	})
-	if len(gateway.Status.Addresses) == 0 {
-		lab.t.Fatal("the Gateway is programmed, but has no address")
-	}
 	site.Address = netip.MustParseAddr(gateway.Status.Addresses[0].Value)
 	lab.AwaitRecord(site.Hostname, "A", site.Address.String())
 	return site
