@@ -276,7 +276,7 @@ func grantsFollowImports(t *testing.T, r *rig) {
 	r.awaitGone(grant)
 }
 
-func worksWithoutSlices(t *testing.T, r *rig) {
+func worksWithoutSlices(_ *testing.T, r *rig) {
 	r.stopOperator()
 	for _, name := range []string{"slicegrants.skein.dev", mcsv1beta1.ServiceImportFullName} {
 		crd := &unstructured.Unstructured{}

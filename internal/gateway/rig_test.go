@@ -235,7 +235,7 @@ func (r *rig) startProxy(gw *gatewayv1.Gateway) *pod {
 	token, certificate := r.credentials(gw, routing.Audience)
 	health, err := net.Listen("tcp", "127.0.0.1:0")
 	testenv.Must(t, err)
-	dir, err := os.MkdirTemp("", "pod") //nolint:usetesting // a test's name is too long for the path of a unix socket
+	dir, err := os.MkdirTemp("", "pod") // a test's name is too long for the path of a unix socket
 	testenv.Must(t, err)
 	opts := proxy.Options{
 		Gateway:     client.ObjectKeyFromObject(gw),

@@ -13,6 +13,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -114,13 +115,7 @@ func selector(gw *gatewayv1.Gateway) map[string]string {
 func ownedMeta(gw *gatewayv1.Gateway) metav1.ObjectMeta {
 	m := commonMeta(gw)
 	m.Namespace, m.Name = gw.Namespace, Name(gw.Name)
-	m.OwnerReferences = []metav1.OwnerReference{{
-		APIVersion: gatewayv1.GroupVersion.String(),
-		Kind:       "Gateway",
-		Name:       gw.Name,
-		UID:        gw.UID,
-		Controller: new(true),
-	}}
+	m.OwnerReferences = kube.ControlledBy(gw, schema.GroupVersion(gatewayv1.GroupVersion).WithKind("Gateway"))
 	return m
 }
 
