@@ -29,6 +29,10 @@ import (
 
 const byImport = "skein.dev/resolver-import"
 
+func importOf(obj client.Object) []string {
+	return []string{obj.GetLabels()[mcsv1beta1.LabelServiceName]}
+}
+
 // Cache is the view that the resolver needs.
 func Cache() cache.Options {
 	return cache.Options{DefaultTransform: cache.TransformStripManagedFields(), DefaultLabelSelector: kube.Managed()}
@@ -45,9 +49,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, address string) error {
 	r := &resolver{Reader: mgr.GetCache(), address: address}
 	_, err := mgr.GetCache().GetInformer(ctx, &mcsv1beta1.ServiceImport{})
 	return errors.Join(err,
-		mgr.GetFieldIndexer().IndexField(ctx, &discoveryv1.EndpointSlice{}, byImport, func(obj client.Object) []string {
-			return []string{obj.GetLabels()[mcsv1beta1.LabelServiceName]}
-		}),
+		mgr.GetFieldIndexer().IndexField(ctx, &discoveryv1.EndpointSlice{}, byImport, importOf),
 		mgr.AddReadyzCheck("dns", func(*http.Request) error {
 			if !r.serving.Load() {
 				return errors.New("not listening yet")

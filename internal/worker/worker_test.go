@@ -1,0 +1,210 @@
+package worker
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	mcsv1beta1 "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/kube"
+	"github.com/skein-project/skein/internal/testenv"
+	"github.com/skein-project/skein/internal/wire"
+	"github.com/skein-project/skein/internal/worker/coredns"
+	"github.com/skein-project/skein/internal/worker/plan"
+)
+
+// The test plays the hub, in the namespace "hub" of the worker's own API server.
+// The system slice is on loopback, so that peers can call from their own addresses.
+
+var named = testenv.Named
+
+// start runs a worker, and returns it and the URL at which peers reach it.
+func start(t *testing.T, env *testenv.Cluster) (w *worker, url string, stop func()) {
+	t.Helper()
+	listener, err := net.Listen("tcp4", "127.0.0.1:0")
+	testenv.Must(t, err)
+	stop = env.RunManager(t, func(ctx context.Context, mgr ctrl.Manager) error {
+		if w, err = newWorker(ctx, mgr, Options{Pod: v1alpha1.LeaderPod{Node: "west-1", Name: "operator"}, CoreDNS: coredns.Manual}); err != nil {
+			return err
+		}
+		w.publisher.listen = func() (net.Listener, error) { return listener, nil }
+		return w.watch(mgr)
+	})
+	return w, "http://" + listener.Addr().String() + endpointsPath, stop
+}
+
+// firstUpdate returns the status and first message of a stream opened from an address.
+func firstUpdate(t *testing.T, url, from string) (status int, update wire.Update[plan.Exported]) {
+	t.Helper()
+	dialer := net.Dialer{LocalAddr: &net.TCPAddr{IP: net.ParseIP(from)}}
+	resp, err := (&http.Client{Transport: &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true}}).Get(url)
+	testenv.Must(t, err)
+	defer resp.Body.Close()
+	if resp.StatusCode == http.StatusOK {
+		testenv.Must(t, json.NewDecoder(resp.Body).Decode(&update))
+	}
+	return resp.StatusCode, update
+}
+
+func awaitEndpoints(t *testing.T, env *testenv.Cluster, want ...string) {
+	t.Helper()
+	testenv.Await(t, func() error {
+		var list discoveryv1.EndpointSliceList
+		testenv.Must(t, env.List(t.Context(), &list, client.MatchingLabels{mcsv1beta1.LabelServiceName: "web"}))
+		var got []string
+		for _, slice := range list.Items {
+			for _, e := range slice.Endpoints {
+				got = append(got, fmt.Sprintf("%s %s:%d", slice.Labels[mcsv1beta1.LabelSourceCluster], e.Addresses[0], *slice.Ports[0].Port))
+			}
+		}
+		if slices.Sort(got); !slices.Equal(got, want) {
+			return fmt.Errorf("the imported endpoints are %q, want %q", got, want)
+		}
+		return nil
+	})
+}
+
+func TestWorker(t *testing.T) {
+	env := testenv.NewCluster(t)
+	node := &v1alpha1.SliceNode{ObjectMeta: named("", "west-1"), Spec: v1alpha1.SliceNodeSpec{Lanes: []v1alpha1.LaneEndpoint{{PublicKey: "key", Endpoint: "192.0.2.1:51900"}}}}
+	env.MustCreate(t,
+		&corev1.Namespace{ObjectMeta: named("", "hub")}, &corev1.Namespace{ObjectMeta: named("", "shop")},
+		&corev1.ServiceAccount{ObjectMeta: named("hub", "worker")},
+		&rbacv1.RoleBinding{
+			ObjectMeta: named("hub", "worker"),
+			RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: "cluster-admin"},
+			Subjects:   []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: "hub", Name: "worker"}},
+		},
+		&corev1.Node{ObjectMeta: named("", "west-1"), Spec: corev1.NodeSpec{PodCIDRs: []string{"10.244.0.0/24"}}}, node)
+	w, url, stop := start(t, env)
+
+	orders := &v1alpha1.WorkerOrders{ObjectMeta: localMeta(v1alpha1.OrdersName)}
+	secret := &corev1.Secret{ObjectMeta: localMeta(v1alpha1.HubSecretName), StringData: map[string]string{"endpoint": env.Config.Host}}
+	env.MustCreate(t, secret)
+	env.AwaitReason(t, orders, "BadCredential")
+	env.MustEdit(t, secret, func() {
+		secret.StringData = map[string]string{"ca.crt": string(env.Config.CAData), "token": "wrong", "namespace": "hub", "project": "demo", "cluster": "west", "hubID": "one"}
+	})
+	env.AwaitReason(t, orders, "HubUnreachable")
+	env.MustEdit(t, secret, func() { secret.StringData = map[string]string{"token": env.Token(t, "hub", "worker") + "\r\n"} })
+	env.AwaitReason(t, orders, "NoOrders")
+
+	web := v1alpha1.ServiceDefinition{SliceName: "shop", ServiceNamespace: "shop", ServiceName: "web", Type: mcsv1beta1.ClusterSetIP, Ports: []mcsv1beta1.ServicePort{{Name: "http", Protocol: "TCP", Port: 80}}}
+	index := &v1alpha1.WorkerOrders{ObjectMeta: named("hub", v1alpha1.OrdersName), Spec: v1alpha1.WorkerOrdersSpec{
+		HubID: "one", Serial: 5, Project: "demo", Cluster: "west", Slices: []string{"shop", "system"}, Imports: []string{"web.shop"},
+	}}
+	importOrder := &v1alpha1.WorkerServiceImport{ObjectMeta: named("hub", "web.shop"), Spec: v1alpha1.WorkerServiceImportSpec{ServiceDefinition: web, SourceClusters: []string{"east", "west"}}}
+	env.MustCreate(t, index, importOrder,
+		&v1alpha1.WorkerSliceConfig{ObjectMeta: named("hub", "system"), Spec: v1alpha1.WorkerSliceConfigSpec{
+			SliceSubnet: "127.0.0.0/19", Blocks: []string{"127.0.0.0/27"}, Peers: map[string][]string{"east": {"127.0.1.0/27"}, "north": {"127.0.2.0/27"}},
+		}},
+		&v1alpha1.WorkerSliceConfig{ObjectMeta: named("hub", "shop"), Spec: v1alpha1.WorkerSliceConfigSpec{
+			SliceSubnet: "10.1.0.0/16", Blocks: []string{"10.1.0.0/20"}, Peers: map[string][]string{"east": {"10.1.16.0/20"}}, Namespaces: []string{"shop"},
+		}})
+	env.AwaitReason(t, orders, "Ready")
+	imp := &mcsv1beta1.ServiceImport{ObjectMeta: named("shop", "web")}
+	export := &mcsv1beta1.ServiceExport{ObjectMeta: named("shop", "web")}
+	exportReport := &v1alpha1.ServiceExportConfig{ObjectMeta: named("hub", "web.shop")}
+
+	t.Run("the report has the gateway, the cluster's ranges and the serial", func(t *testing.T) {
+		report := &v1alpha1.WorkerReport{ObjectMeta: named("hub", v1alpha1.ReportName)}
+		env.AwaitObject(t, report, func() bool {
+			return report.Spec.Serial == 5 && slices.Equal(report.Spec.Gateways, node.Spec.Lanes) && slices.Contains(report.Spec.Ranges, "10.244.0.0/24")
+		})
+	})
+
+	t.Run("an export waits for its Service, and then reaches the hub", func(t *testing.T) {
+		env.MustCreate(t, export)
+		env.AwaitObject(t, export, func() bool { return meta.IsStatusConditionFalse(export.Status.Conditions, "Valid") })
+		env.MustCreate(t, &corev1.Service{ObjectMeta: named("shop", "web"), Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Name: "http", Port: 80}}}})
+		env.AwaitObject(t, export, func() bool { return meta.IsStatusConditionTrue(export.Status.Conditions, "Ready") })
+		env.AwaitObject(t, exportReport, func() bool { return slices.Equal(exportReport.Spec.Ports, web.Ports) })
+	})
+
+	t.Run("endpoints are slice addresses, and go only to the slice's members", func(t *testing.T) {
+		env.MustCreate(t, &discoveryv1.EndpointSlice{
+			ObjectMeta:  ctrl.ObjectMeta{Namespace: "shop", Name: "web-1", Labels: map[string]string{discoveryv1.LabelServiceName: "web"}},
+			AddressType: discoveryv1.AddressTypeIPv4,
+			Ports:       []discoveryv1.EndpointPort{{Name: new("http"), Port: new(int32(3000))}},
+			Endpoints: []discoveryv1.Endpoint{
+				{Addresses: []string{"10.244.0.5"}, NodeName: new("west-1"), TargetRef: &corev1.ObjectReference{UID: "web"}},
+				{Addresses: []string{"10.244.0.6"}, NodeName: new("west-1"), TargetRef: &corev1.ObjectReference{UID: "stranger"}},
+			},
+		})
+		node.Status.Pods = []v1alpha1.SlicePod{
+			{Namespace: "shop", UID: "web", Addresses: map[string]string{"shop": "10.1.0.5"}},
+			{Namespace: "other", UID: "stranger", Addresses: map[string]string{"shop": "10.1.0.6"}},
+		}
+		testenv.Must(t, env.Status().Update(t.Context(), node))
+		awaitEndpoints(t, env, "west 10.1.0.5:3000")
+
+		testenv.Await(t, func() error {
+			if _, update := firstUpdate(t, url, "127.0.1.9"); len(update.Put["web.shop"].Groups) != 1 {
+				return fmt.Errorf("east got %+v", update)
+			}
+			return nil
+		})
+		if status, update := firstUpdate(t, url, "127.0.2.9"); status != http.StatusOK || len(update.Put) > 0 {
+			t.Errorf("north, outside the slice, got %d %+v", status, update)
+		}
+		if status, _ := firstUpdate(t, url, "127.0.3.9"); status != http.StatusForbidden {
+			t.Errorf("a stranger got %d", status)
+		}
+	})
+
+	t.Run("a peer's endpoints count only inside its blocks", func(t *testing.T) {
+		w.subscriber.mu.Lock()
+		east := w.subscriber.peers["east"]
+		w.subscriber.mu.Unlock()
+		w.subscriber.store(east, wire.Update[plan.Exported]{Put: map[string]plan.Exported{"web.shop": {Slice: "shop", Groups: map[string]plan.Group{"g": {
+			Ports:     []plan.Port{{Protocol: "TCP", Port: 80, Target: 8080}},
+			Endpoints: []plan.Endpoint{{Address: netip.MustParseAddr("10.1.16.1")}, {Address: netip.MustParseAddr("10.1.0.9")}},
+		}}}}})
+		w.wake.imports.Fire(kube.SystemKey("web.shop"))
+		awaitEndpoints(t, env, "east 10.1.16.1:8080", "west 10.1.0.5:3000")
+		env.AwaitObject(t, imp, func() bool { return meta.IsStatusConditionTrue(imp.Status.Conditions, "Ready") })
+	})
+
+	stop()
+	address := imp.Spec.IPs
+	testenv.Must(t, env.Delete(t.Context(), export))
+	start(t, env)
+
+	t.Run("a restarted worker catches up, and keeps what it has not heard again", func(t *testing.T) {
+		env.AwaitGone(t, exportReport)
+		awaitEndpoints(t, env, "east 10.1.16.1:8080")
+		env.AwaitObject(t, imp, func() bool { return len(address) == 1 && slices.Equal(imp.Spec.IPs, address) })
+	})
+
+	t.Run("absence is not an order", func(t *testing.T) {
+		testenv.Must(t, env.Delete(t.Context(), importOrder))
+		env.MustEdit(t, index, func() { index.Spec.Imports, index.Spec.Serial = nil, 4 })
+		env.AwaitReason(t, orders, "OlderOrders")
+		env.MustEdit(t, index, func() { index.Spec.HubID, index.Spec.Serial = "two", 9 })
+		env.AwaitReason(t, orders, "ForeignOrders")
+		testenv.Must(t, env.Get(t.Context(), kube.SystemKey("web.shop"), &v1alpha1.WorkerServiceImport{}))
+		if message := orders.Status.Conditions[0].Message; orders.Spec.Serial != 5 || !strings.Contains(message, "nothing changes") {
+			t.Errorf("the worker has serial %d and says %q", orders.Spec.Serial, message)
+		}
+	})
+
+	t.Run("what a newer index omits is dropped", func(t *testing.T) {
+		env.MustEdit(t, index, func() { index.Spec.HubID = "one" })
+		env.AwaitGone(t, imp)
+		awaitEndpoints(t, env)
+	})
+}
