@@ -34,7 +34,7 @@ func (l *Lab) Forward(ctx context.Context, listener net.Listener, target string,
 		case errors.Is(context.Cause(ctx), ErrDown):
 			return ErrDown
 		case ctx.Err() != nil:
-			return nil //nolint:nilerr // being told to stop is the normal end
+			return nil
 		case err != nil:
 			return err
 		}

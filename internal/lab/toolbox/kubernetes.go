@@ -58,11 +58,11 @@ func fetchKubernetes(ctx context.Context, dir string) error {
 
 func buildKubernetes(ctx context.Context, source, dir string) error {
 	v := strings.Split(KubernetesVersion, ".")
-	ldflags := "-s -w"
+	ldflags := []string{"-s -w"}
 	for _, pkg := range []string{"k8s.io/component-base/version", "k8s.io/client-go/pkg/version"} {
-		ldflags += fmt.Sprintf(" -X %[1]s.gitVersion=v%[2]s -X %[1]s.gitMajor=%[3]s -X %[1]s.gitMinor=%[4]s", pkg, KubernetesVersion, v[0], v[1])
+		ldflags = append(ldflags, fmt.Sprintf("-X %[1]s.gitVersion=v%[2]s -X %[1]s.gitMajor=%[3]s -X %[1]s.gitMinor=%[4]s", pkg, KubernetesVersion, v[0], v[1]))
 	}
 	_, err := checkout.Go(ctx, filepath.Join(source, "tools", "kubernetes"), runtime.GOARCH,
-		"build", "-buildvcs=false", "-ldflags", ldflags, "-o", dir, "tool")
+		"build", "-buildvcs=false", "-ldflags", strings.Join(ldflags, " "), "-o", dir, "tool")
 	return err
 }
