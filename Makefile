@@ -33,11 +33,13 @@ build: ## build bin/skein and bin/skeind
 test: unit e2e ## run unit, API-server and end-to-end tests
 
 unit: build ## run unit and API-server tests
-	bin/skein lab setup
+	bin/skein lab setup test
 	go test $(PKGS)
 
-# A lab that was already running is left running; one started here is removed.
+# The lab has no uplink, so the tests' modules are fetched outside it. A lab that
+# was already running is left running; one started here is removed.
 e2e: build ## run end-to-end tests in the lab
+	go list -tags e2e -test -deps ./test/e2e/... >/dev/null
 	@bin/skein lab exec -- true 2>/dev/null || trap 'bin/skein lab down' EXIT; \
 	bin/skein lab up && bin/skein lab exec -- go test -tags e2e -count=1 -timeout 15m -v ./test/e2e/...
 
