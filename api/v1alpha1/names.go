@@ -18,21 +18,22 @@ const (
 	LabelCluster = "skein.dev/cluster"
 	// LabelSlice names the slice of a ServiceImport. It is for people: nothing is granted by it.
 	LabelSlice = "skein.dev/slice"
-	// LabelExclude, set to "true" on a pod, keeps it out of its namespace's slice.
+	// LabelExclude keeps a pod out of its namespace's slice, if it is "true".
 	LabelExclude = "skein.dev/exclude"
 
 	// GatewayControllerName is the controllerName of Skein's GatewayClasses.
 	GatewayControllerName = "skein.dev/gateway"
-	// AnnotationDNS, set to "true" on a Gateway, publishes its routes' hostnames.
+	// AnnotationDNS publishes the hostnames of a Gateway's routes, if it is "true".
 	AnnotationDNS = "skein.dev/dns"
 
 	// HubSecretName is the Secret in [SystemNamespace] that joins a worker to a hub.
 	// It is a copy of the Secret that the Cluster's status names.
 	HubSecretName = "skein-hub"
 
-	// ClusterSetZone is the DNS zone of imported Services, and SliceZone is another name for it.
+	// ClusterSetZone is the DNS zone of imported Services.
 	ClusterSetZone = "clusterset.local"
-	SliceZone      = "slice.local"
+	// SliceZone has the same names as [ClusterSetZone].
+	SliceZone = "slice.local"
 
 	// SliceInterface is the network interface that a pod in a slice gains.
 	SliceInterface = "slice0"
