@@ -26,6 +26,28 @@ const (
 	// AnnotationDNS publishes the hostnames of a Gateway's routes, if it is "true".
 	AnnotationDNS = "skein.dev/dns"
 
+	// AnnotationAliases gives an exported Service more DNS names, separated by commas.
+	AnnotationAliases = "skein.dev/aliases"
+	// AnnotationAllowFrom limits which other clusters may connect to an export's pods, separated by
+	// commas. The worker copies it, in canonical form, to the EndpointSlices that hold those pods.
+	AnnotationAllowFrom = "skein.dev/allow-from"
+
+	// AnnotationRejoin makes a worker follow a hub that was restored, whenever its value on the Cluster changes.
+	AnnotationRejoin = "skein.dev/rejoin"
+	// AnnotationGone makes the hub remove a deleted Cluster without waiting for its worker, if it is "true".
+	AnnotationGone = "skein.dev/gone"
+
+	// AnnotationHubID is the hub ID of the orders in force, on a worker's Lease.
+	AnnotationHubID = "skein.dev/hub-id"
+	// AnnotationSerial is the serial of the orders in force, on a worker's Lease.
+	AnnotationSerial = "skein.dev/serial"
+	// AnnotationToken is a digest of the token that a worker has saved and is using, on its Lease.
+	AnnotationToken = "skein.dev/token"
+	// OfferedTokenName is the Secret, in a worker's namespace on the hub, whose key [CredentialToken] holds its newest token.
+	OfferedTokenName = "offered-token"
+	// SavedTokenName is the Secret in [SystemNamespace] where a worker keeps that token.
+	SavedTokenName = "skein-hub-token"
+
 	// HubSecretName is the Secret in [SystemNamespace] that joins a worker to a hub.
 	// It is a copy of the Secret that the Cluster's status names.
 	HubSecretName = "skein-hub"

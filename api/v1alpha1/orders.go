@@ -1,6 +1,11 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"math"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // Orders flow from the hub to a worker. The hub writes them in the worker's own
 // namespace there, and the worker keeps a copy in skein-system, from which it and
@@ -30,7 +35,7 @@ type WorkerOrders struct {
 
 // WorkerOrdersSpec names every order in force.
 type WorkerOrdersSpec struct {
-	// HubID is the UID of the Cluster that the orders are for, so it differs on a hub that was wiped.
+	// HubID names one joining of one worker. It differs on a hub that was wiped, and after a rejoin.
 	HubID string `json:"hubID"`
 	// Serial grows whenever any order changes.
 	Serial int64 `json:"serial"`
@@ -40,6 +45,8 @@ type WorkerOrdersSpec struct {
 	Project string `json:"project"`
 	// Cluster is the worker's name in the project.
 	Cluster string `json:"cluster"`
+	// Leave orders the worker out of the project. It answers by deleting its WorkerReport.
+	Leave bool `json:"leave,omitempty"`
 	// Slices names the WorkerSliceConfigs.
 	Slices []string `json:"slices,omitempty"`
 	// Gateways names the WorkerSliceGateways.
@@ -90,9 +97,41 @@ type WorkerSliceConfigSpec struct {
 	// +kubebuilder:validation:MinItems=1
 	Blocks []string `json:"blocks"`
 	// Peers maps each other member to its blocks.
+	// +mapType=atomic
 	Peers map[string][]string `json:"peers,omitempty"`
-	// Namespaces are those whose pods join in this cluster.
+	// Namespaces are those whose pods join in this cluster: names, and prefixes that end in *.
 	Namespaces []string `json:"namespaces,omitempty"`
+	// Except are the names and longer prefixes that take precedence over a prefix in Namespaces.
+	Except []string `json:"except,omitempty"`
+	// Access says which ports of the slice's pods accept connections. Empty means Exported.
+	Access Access `json:"access,omitempty"`
+	// Isolation asks for a NetworkPolicy in each of the namespaces.
+	Isolation *Isolation `json:"isolation,omitempty"`
+}
+
+// Isolation says who may reach a slice's pods over the cluster's own network.
+type Isolation struct {
+	// AllowedNamespaces are admitted beside the slice's own: names, and prefixes that end in *.
+	AllowedNamespaces []string `json:"allowedNamespaces,omitempty"`
+}
+
+// Holds reports whether the slice holds a namespace in this cluster.
+func (s *WorkerSliceConfigSpec) Holds(namespace string) bool {
+	return namespace != SystemNamespace && Closeness(s.Namespaces, namespace) > Closeness(s.Except, namespace)
+}
+
+// Closeness ranks how well the best of some entries matches a namespace: 0 if
+// none does, more for a longer prefix, and most for the name itself.
+func Closeness(entries []string, namespace string) (best int) {
+	for _, entry := range entries {
+		if entry == namespace {
+			return math.MaxInt
+		}
+		if prefix, ok := strings.CutSuffix(entry, "*"); ok && strings.HasPrefix(namespace, prefix) {
+			best = max(best, len(entry))
+		}
+	}
+	return best
 }
 
 // WorkerSliceConfigStatus records how the worker has cut up its blocks.

@@ -25,11 +25,27 @@ type Project struct {
 
 // ProjectSpec holds a project's settings.
 type ProjectSpec struct {
+	// ServiceAccount lists the project's users. `skein kubeconfig` gives each a credential.
+	// +optional
+	ServiceAccount ProjectUsers `json:"serviceAccount,omitzero"`
+
 	// SubnetPool gives a free /19 to the system slice, and to each slice that names no subnet.
 	// It must not overlap any member's pod, Service or node addresses. Changing it moves no slice.
 	// +kubebuilder:default="10.200.0.0/13"
 	// +kubebuilder:validation:XValidation:rule="!isCIDR(self) || cidr(self).prefixLength() <= 19",message="must be /19 or larger, such as 10.200.0.0/13"
 	SubnetPool Subnet `json:"subnetPool,omitempty"`
+}
+
+// ProjectUsers are a project's users, by what they may do.
+type ProjectUsers struct {
+	// ReadOnly users see the project's Clusters and slices.
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=256
+	ReadOnly []Name `json:"readOnly,omitempty"`
+	// ReadWrite users also change them, and join clusters.
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=256
+	ReadWrite []Name `json:"readWrite,omitempty"`
 }
 
 // Subnet is a private IPv4 range in CIDR form.
@@ -42,6 +58,8 @@ type Subnet string
 type ProjectStatus struct {
 	// Namespace holds the project's Clusters and SliceConfigs.
 	Namespace string `json:"namespace,omitempty"`
+	// Accounts maps each user to its ServiceAccount in that namespace.
+	Accounts map[string]string `json:"accounts,omitempty"`
 	// Subnets are the subnets of all slices, the system slice included.
 	// They are kept in one object so that two slices can never be given the same one.
 	// +optional

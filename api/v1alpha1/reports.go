@@ -11,7 +11,7 @@ const ReportName = "report"
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:categories=skein
-// +kubebuilder:printcolumn:name="Serial",type=integer,JSONPath=`.spec.serial`
+// +kubebuilder:printcolumn:name="Gateway",type=string,JSONPath=`.spec.gateways[0].endpoint`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type WorkerReport struct {
@@ -24,8 +24,18 @@ type WorkerReport struct {
 
 // WorkerReportSpec describes a worker.
 type WorkerReportSpec struct {
-	// Serial is that of the orders in force.
-	Serial int64 `json:"serial,omitempty"`
+	// HubID is that of the orders in force. A worker that has joined again still holds an earlier one's.
+	// +kubebuilder:validation:MaxLength=128
+	HubID string `json:"hubID,omitempty"`
+	// Peers are the other clusters in those orders.
+	// +kubebuilder:validation:MaxItems=256
+	Peers []Name `json:"peers,omitempty"`
+	// Exports is how many ServiceExportConfigs the worker will write. It is set only while HubID is not this hub's.
+	Exports int32 `json:"exports,omitempty"`
+	// NodeIPs are the addresses of the cluster's nodes, or of the first 256.
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=45
+	NodeIPs []string `json:"nodeIPs,omitempty"`
 	// Ranges are the cluster's own pod, Service and node addresses.
 	// +kubebuilder:validation:MaxItems=1024
 	// +kubebuilder:validation:items:MaxLength=43
@@ -45,6 +55,9 @@ type WorkerReportSpec struct {
 type SliceReport struct {
 	// +kubebuilder:validation:MaxLength=63
 	Name string `json:"name"`
+	// Subnet is the subnet in use.
+	// +kubebuilder:validation:MaxLength=18
+	Subnet string `json:"subnet,omitempty"`
 	// Blocks are the blocks in use.
 	// +kubebuilder:validation:MaxItems=256
 	// +kubebuilder:validation:items:MaxLength=18

@@ -1,6 +1,7 @@
 package v1alpha1
 
 import (
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	mcsv1beta1 "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 )
@@ -17,9 +18,28 @@ type ServiceDefinition struct {
 	Type mcsv1beta1.ServiceImportType `json:"type"`
 	// +kubebuilder:validation:MaxItems=100
 	Ports []mcsv1beta1.ServicePort `json:"ports,omitempty"`
+	// +kubebuilder:validation:Enum=None;ClientIP
+	SessionAffinity corev1.ServiceAffinity `json:"sessionAffinity,omitempty"`
+	// AffinitySeconds is how long an idle client keeps its endpoint, with ClientIP affinity.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=86400
+	AffinitySeconds int32 `json:"affinitySeconds,omitempty"`
+	// InternalTrafficPolicy Local keeps each client to the endpoints on its own node.
+	// +kubebuilder:validation:Enum=Cluster;Local
+	InternalTrafficPolicy corev1.ServiceInternalTrafficPolicy `json:"internalTrafficPolicy,omitempty"`
+	// TrafficDistribution, if set, prefers the client's own cluster; PreferSameNode prefers its node before that.
+	// +kubebuilder:validation:MaxLength=253
+	TrafficDistribution string `json:"trafficDistribution,omitempty"`
+	// Aliases are more DNS names, in lower case with no trailing dot.
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=253
+	// +kubebuilder:validation:items:Pattern=`^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?\.)+[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`
+	Aliases []string `json:"aliases,omitempty"`
 	// Labels go on the ServiceImport.
+	// +mapType=atomic
 	Labels map[string]string `json:"labels,omitempty"`
 	// Annotations go on the ServiceImport.
+	// +mapType=atomic
 	Annotations map[string]string `json:"annotations,omitempty"`
 }
 
@@ -65,8 +85,8 @@ type WorkerServiceImport struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec   WorkerServiceImportSpec `json:"spec"`
-	Status ConditionsStatus        `json:"status,omitempty"`
+	Spec   WorkerServiceImportSpec   `json:"spec"`
+	Status WorkerServiceImportStatus `json:"status,omitempty"`
 }
 
 // WorkerServiceImportSpec is all exports of one Service, merged.
@@ -76,6 +96,16 @@ type WorkerServiceImportSpec struct {
 	SourceClusters []string `json:"sourceClusters"`
 	// Conflicts says in what the exports differ, as reasons of the ServiceExport's Conflict condition.
 	Conflicts []mcsv1beta1.ServiceExportConditionReason `json:"conflicts,omitempty"`
+}
+
+// WorkerServiceImportStatus is what the worker made of the order.
+type WorkerServiceImportStatus struct {
+	// Aliases are those of the spec that this import holds in this cluster.
+	Aliases []string `json:"aliases,omitempty"`
+
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
 
 // ServiceExportConfigList is a list of ServiceExportConfig objects.

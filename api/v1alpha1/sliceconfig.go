@@ -43,10 +43,31 @@ type SliceConfigSpec struct {
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot change, because it sets the size of blocks in use; make a new slice"
 	MaxClusters int32 `json:"maxClusters,omitempty"`
 
+	// Access says which ports of the slice's pods accept connections from it.
+	// +kubebuilder:default=Exported
+	Access Access `json:"access,omitempty"`
+
+	// AliasDomains are the domains in which exports may have aliases.
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=254
+	AliasDomains []string `json:"aliasDomains,omitempty"`
+
 	// NamespaceIsolationProfile lists the namespaces whose pods are in the slice.
 	// +optional
 	NamespaceIsolationProfile NamespaceIsolationProfile `json:"namespaceIsolationProfile,omitzero"`
 }
+
+// Access is a slice's rule for which ports accept connections.
+//
+// +kubebuilder:validation:Enum=Exported;All
+type Access string
+
+const (
+	// AccessExported opens only the ports of exported Services.
+	AccessExported Access = "Exported"
+	// AccessAll opens every port and protocol.
+	AccessAll Access = "All"
+)
 
 // Name is the name of a cluster or a namespace.
 //

@@ -33,8 +33,10 @@ type SliceNodeStatus struct {
 	Pods []SlicePod `json:"pods,omitempty"`
 	// WantPieces maps each slice that the node has set up to how many pieces of it the node needs.
 	WantPieces map[string]int32 `json:"wantPieces,omitempty"`
-	// ConnectedClusters, on a gateway node, are the clusters with which it has a live WireGuard session.
+	// ConnectedClusters are the clusters that answer this node's probes.
 	ConnectedClusters []string `json:"connectedClusters,omitempty"`
+	// UnreachableClusters are those that do not. A cluster in neither list has only just been heard of.
+	UnreachableClusters []string `json:"unreachableClusters,omitempty"`
 
 	// +listType=map
 	// +listMapKey=type

@@ -183,6 +183,10 @@ spec:
                         if it does not.
                       maxLength: 1024
                       type: string
+                    subnet:
+                      description: Subnet is the subnet in use.
+                      maxLength: 18
+                      type: string
                     wantBlocks:
                       description: WantBlocks is how many blocks the cluster needs.
                       format: int32

@@ -57,6 +57,31 @@ spec:
             default: {}
             description: ProjectSpec holds a project's settings.
             properties:
+              serviceAccount:
+                description: ServiceAccount lists the project's users. `skein kubeconfig`
+                  gives each a credential.
+                properties:
+                  readOnly:
+                    description: ReadOnly users see the project's Clusters and slices.
+                    items:
+                      description: Name is the name of a cluster or a namespace.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-type: set
+                  readWrite:
+                    description: ReadWrite users also change them, and join clusters.
+                    items:
+                      description: Name is the name of a cluster or a namespace.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-type: set
+                type: object
               subnetPool:
                 default: 10.200.0.0/13
                 description: |-
@@ -76,6 +101,12 @@ spec:
           status:
             description: ProjectStatus is the hub's record of a project's addresses.
             properties:
+              accounts:
+                additionalProperties:
+                  type: string
+                description: Accounts maps each user to its ServiceAccount in that
+                  namespace.
+                type: object
               conditions:
                 items:
                   description: Condition contains details for one aspect of the current

@@ -57,21 +57,46 @@ spec:
             description: ServiceExportConfigSpec is one cluster's definition of a
               Service.
             properties:
+              affinitySeconds:
+                description: AffinitySeconds is how long an idle client keeps its
+                  endpoint, with ClientIP affinity.
+                format: int32
+                maximum: 86400
+                minimum: 0
+                type: integer
+              aliases:
+                description: Aliases are more DNS names, in lower case with no trailing
+                  dot.
+                items:
+                  maxLength: 253
+                  pattern: ^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?\.)+[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
+                  type: string
+                maxItems: 32
+                type: array
               annotations:
                 additionalProperties:
                   type: string
                 description: Annotations go on the ServiceImport.
                 type: object
+                x-kubernetes-map-type: atomic
               exportedAt:
                 description: ExportedAt is when the ServiceExport was made. The oldest
                   wins a conflict.
                 format: date-time
+                type: string
+              internalTrafficPolicy:
+                description: InternalTrafficPolicy Local keeps each client to the
+                  endpoints on its own node.
+                enum:
+                - Cluster
+                - Local
                 type: string
               labels:
                 additionalProperties:
                   type: string
                 description: Labels go on the ServiceImport.
                 type: object
+                x-kubernetes-map-type: atomic
               ports:
                 items:
                   description: ServicePort represents the port on which the service
@@ -127,10 +152,21 @@ spec:
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 type: string
+              sessionAffinity:
+                description: Session Affinity Type string
+                enum:
+                - None
+                - ClientIP
+                type: string
               sliceName:
                 description: SliceName is the slice that holds the Service's namespace.
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                type: string
+              trafficDistribution:
+                description: TrafficDistribution, if set, prefers the client's own
+                  cluster; PreferSameNode prefers its node before that.
+                maxLength: 253
                 type: string
               type:
                 description: ServiceImportType designates the type of a ServiceImport

@@ -56,6 +56,22 @@ spec:
           spec:
             description: SliceConfigSpec says who is in a slice.
             properties:
+              access:
+                default: Exported
+                description: Access says which ports of the slice's pods accept connections
+                  from it.
+                enum:
+                - Exported
+                - All
+                type: string
+              aliasDomains:
+                description: AliasDomains are the domains in which exports may have
+                  aliases.
+                items:
+                  maxLength: 254
+                  type: string
+                maxItems: 32
+                type: array
               clusters:
                 description: Clusters are the members, by the names of their Cluster
                   objects.

@@ -150,8 +150,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               connectedClusters:
-                description: ConnectedClusters, on a gateway node, are the clusters
-                  with which it has a live WireGuard session.
+                description: ConnectedClusters are the clusters that answer this node's
+                  probes.
                 items:
                   type: string
                 type: array
@@ -178,6 +178,12 @@ spec:
                   - namespace
                   - uid
                   type: object
+                type: array
+              unreachableClusters:
+                description: UnreachableClusters are those that do not. A cluster
+                  in neither list has only just been heard of.
+                items:
+                  type: string
                 type: array
               wantPieces:
                 additionalProperties:

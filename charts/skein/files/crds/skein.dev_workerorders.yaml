@@ -72,14 +72,18 @@ spec:
                   type: string
                 type: array
               hubID:
-                description: HubID is the UID of the Cluster that the orders are for,
-                  so it differs on a hub that was wiped.
+                description: HubID names one joining of one worker. It differs on
+                  a hub that was wiped, and after a rejoin.
                 type: string
               imports:
                 description: Imports names the WorkerServiceImports.
                 items:
                   type: string
                 type: array
+              leave:
+                description: Leave orders the worker out of the project. It answers
+                  by deleting its WorkerReport.
+                type: boolean
               project:
                 description: Project is the worker's project.
                 type: string

@@ -17,9 +17,9 @@ spec:
   scope: Namespaced
   versions:
   - additionalPrinterColumns:
-    - jsonPath: .spec.serial
-      name: Serial
-      type: integer
+    - jsonPath: .spec.gateways[0].endpoint
+      name: Gateway
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
       type: string
@@ -53,6 +53,11 @@ spec:
           spec:
             description: WorkerReportSpec describes a worker.
             properties:
+              exports:
+                description: Exports is how many ServiceExportConfigs the worker will
+                  write. It is set only while HubID is not this hub's.
+                format: int32
+                type: integer
               gateways:
                 description: Gateways are where other clusters should send their packets.
                 items:
@@ -82,6 +87,28 @@ spec:
                 x-kubernetes-list-map-keys:
                 - lane
                 x-kubernetes-list-type: map
+              hubID:
+                description: HubID is that of the orders in force. A worker that has
+                  joined again still holds an earlier one's.
+                maxLength: 128
+                type: string
+              nodeIPs:
+                description: NodeIPs are the addresses of the cluster's nodes, or
+                  of the first 256.
+                items:
+                  maxLength: 45
+                  type: string
+                maxItems: 256
+                type: array
+              peers:
+                description: Peers are the other clusters in those orders.
+                items:
+                  description: Name is the name of a cluster or a namespace.
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  type: string
+                maxItems: 256
+                type: array
               ranges:
                 description: Ranges are the cluster's own pod, Service and node addresses.
                 items:
@@ -89,10 +116,6 @@ spec:
                   type: string
                 maxItems: 1024
                 type: array
-              serial:
-                description: Serial is that of the orders in force.
-                format: int64
-                type: integer
               slices:
                 description: Slices is the state of each slice.
                 items:
@@ -112,6 +135,10 @@ spec:
                       description: Problem says why the slice does not work there,
                         if it does not.
                       maxLength: 1024
+                      type: string
+                    subnet:
+                      description: Subnet is the subnet in use.
+                      maxLength: 18
                       type: string
                     wantBlocks:
                       description: WantBlocks is how many blocks the cluster needs.

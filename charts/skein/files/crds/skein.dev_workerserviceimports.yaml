@@ -54,11 +54,28 @@ spec:
           spec:
             description: WorkerServiceImportSpec is all exports of one Service, merged.
             properties:
+              affinitySeconds:
+                description: AffinitySeconds is how long an idle client keeps its
+                  endpoint, with ClientIP affinity.
+                format: int32
+                maximum: 86400
+                minimum: 0
+                type: integer
+              aliases:
+                description: Aliases are more DNS names, in lower case with no trailing
+                  dot.
+                items:
+                  maxLength: 253
+                  pattern: ^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?\.)+[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
+                  type: string
+                maxItems: 32
+                type: array
               annotations:
                 additionalProperties:
                   type: string
                 description: Annotations go on the ServiceImport.
                 type: object
+                x-kubernetes-map-type: atomic
               conflicts:
                 description: Conflicts says in what the exports differ, as reasons
                   of the ServiceExport's Conflict condition.
@@ -68,11 +85,19 @@ spec:
                     particular ServiceExport condition type has been raised.
                   type: string
                 type: array
+              internalTrafficPolicy:
+                description: InternalTrafficPolicy Local keeps each client to the
+                  endpoints on its own node.
+                enum:
+                - Cluster
+                - Local
+                type: string
               labels:
                 additionalProperties:
                   type: string
                 description: Labels go on the ServiceImport.
                 type: object
+                x-kubernetes-map-type: atomic
               ports:
                 items:
                   description: ServicePort represents the port on which the service
@@ -128,6 +153,12 @@ spec:
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 type: string
+              sessionAffinity:
+                description: Session Affinity Type string
+                enum:
+                - None
+                - ClientIP
+                type: string
               sliceName:
                 description: SliceName is the slice that holds the Service's namespace.
                 maxLength: 63
@@ -139,6 +170,11 @@ spec:
                 items:
                   type: string
                 type: array
+              trafficDistribution:
+                description: TrafficDistribution, if set, prefers the client's own
+                  cluster; PreferSameNode prefers its node before that.
+                maxLength: 253
+                type: string
               type:
                 description: ServiceImportType designates the type of a ServiceImport
                 enum:
@@ -153,8 +189,15 @@ spec:
             - type
             type: object
           status:
-            description: ConditionsStatus is the status of a kind that has only conditions.
+            description: WorkerServiceImportStatus is what the worker made of the
+              order.
             properties:
+              aliases:
+                description: Aliases are those of the spec that this import holds
+                  in this cluster.
+                items:
+                  type: string
+                type: array
               conditions:
                 items:
                   description: Condition contains details for one aspect of the current

@@ -55,14 +55,38 @@ spec:
           spec:
             description: WorkerSliceConfigSpec is a slice as one member sees it.
             properties:
+              access:
+                description: Access says which ports of the slice's pods accept connections.
+                  Empty means Exported.
+                enum:
+                - Exported
+                - All
+                type: string
               blocks:
                 description: Blocks are this cluster's parts of the subnet.
                 items:
                   type: string
                 minItems: 1
                 type: array
+              except:
+                description: Except are the names and longer prefixes that take precedence
+                  over a prefix in Namespaces.
+                items:
+                  type: string
+                type: array
+              isolation:
+                description: Isolation asks for a NetworkPolicy in each of the namespaces.
+                properties:
+                  allowedNamespaces:
+                    description: 'AllowedNamespaces are admitted beside the slice''s
+                      own: names, and prefixes that end in *.'
+                    items:
+                      type: string
+                    type: array
+                type: object
               namespaces:
-                description: Namespaces are those whose pods join in this cluster.
+                description: 'Namespaces are those whose pods join in this cluster:
+                  names, and prefixes that end in *.'
                 items:
                   type: string
                 type: array
@@ -73,6 +97,7 @@ spec:
                   type: array
                 description: Peers maps each other member to its blocks.
                 type: object
+                x-kubernetes-map-type: atomic
               sliceSubnet:
                 description: SliceSubnet holds every address of the slice.
                 type: string
