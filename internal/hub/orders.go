@@ -6,7 +6,9 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strconv"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -142,9 +144,9 @@ func (h *hub) index(ctx context.Context, project string, c *v1alpha1.Cluster, or
 	err = h.live.Get(ctx, key, &last)
 	if apierrors.IsNotFound(err) {
 		// If someone deleted the index, the worker still knows how far it had counted.
-		var report v1alpha1.WorkerReport
-		err = client.IgnoreNotFound(h.live.Get(ctx, reportKey(c), &report))
-		last.Spec.Serial = report.Spec.Serial
+		var lease coordinationv1.Lease
+		err = client.IgnoreNotFound(h.live.Get(ctx, reportKey(c), &lease))
+		last.Spec.Serial, _ = strconv.ParseInt(lease.Annotations[v1alpha1.AnnotationSerial], 10, 64)
 	}
 	if index.Serial = last.Spec.Serial; last.Spec.Digest != index.Digest {
 		index.Serial++
