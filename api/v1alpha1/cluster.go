@@ -9,6 +9,8 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:categories=skein
 // +kubebuilder:printcolumn:name="Gateway",type=string,JSONPath=`.status.gateways[0].endpoint`
+// +kubebuilder:printcolumn:name="Provider",type=string,JSONPath=`.spec.clusterProperty.geoLocation.cloudProvider`,priority=1
+// +kubebuilder:printcolumn:name="Region",type=string,JSONPath=`.spec.clusterProperty.geoLocation.cloudRegion`,priority=1
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 63 && !self.metadata.name.contains('.')",message="metadata.name: use at most 63 characters and no dot, because it becomes a DNS label"
@@ -20,8 +22,57 @@ type Cluster struct {
 	Status ClusterStatus `json:"status,omitempty"`
 }
 
-// ClusterSpec has no fields: all that the hub knows of a worker comes from the worker's report.
-type ClusterSpec struct{}
+// ClusterSpec holds what a worker cannot report about itself.
+type ClusterSpec struct {
+	// NodeIPs are the addresses at which other clusters reach this one's gateway, as behind NAT.
+	// A gateway whose own address is listed keeps it. Otherwise lane 0 is reached at the
+	// first and lane 1 at the second, or the first again, on the port that the worker reports.
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=39
+	// +kubebuilder:validation:items:XValidation:rule="isIP(self) && ip(self).isGlobalUnicast()",message="must be an IP address that other clusters can reach, such as 192.0.2.10"
+	NodeIPs []string `json:"nodeIPs,omitempty"`
+
+	// ClusterProperty describes the cluster to people and inventory tools. It changes no traffic.
+	// +optional
+	ClusterProperty ClusterProperty `json:"clusterProperty,omitzero"`
+}
+
+// ClusterProperty describes a cluster.
+type ClusterProperty struct {
+	// GeoLocation says where the cluster runs.
+	// +optional
+	GeoLocation GeoLocation `json:"geoLocation,omitzero"`
+	// Telemetry says where the cluster's metrics are found.
+	// +optional
+	Telemetry Telemetry `json:"telemetry,omitzero"`
+}
+
+// GeoLocation is a place.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.latitude) == has(self.longitude)",message="set both latitude and longitude, or neither"
+type GeoLocation struct {
+	// +kubebuilder:validation:MaxLength=63
+	CloudProvider string `json:"cloudProvider,omitempty"`
+	// +kubebuilder:validation:MaxLength=63
+	CloudRegion string `json:"cloudRegion,omitempty"`
+	// Latitude is in degrees north, such as "52.37".
+	// +kubebuilder:validation:MaxLength=24
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[-+]?[0-9]+([.][0-9]+)?$') && double(self) >= -90.0 && double(self) <= 90.0",message="must be a number from -90 to 90"
+	Latitude string `json:"latitude,omitempty"`
+	// Longitude is in degrees east, such as "4.90".
+	// +kubebuilder:validation:MaxLength=24
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[-+]?[0-9]+([.][0-9]+)?$') && double(self) >= -180.0 && double(self) <= 180.0",message="must be a number from -180 to 180"
+	Longitude string `json:"longitude,omitempty"`
+}
+
+// Telemetry records a cluster's monitoring system. Skein does not connect to it.
+type Telemetry struct {
+	Enabled bool `json:"enabled,omitempty"`
+	// +kubebuilder:validation:MaxLength=63
+	TelemetryProvider string `json:"telemetryProvider,omitempty"`
+	// +kubebuilder:validation:MaxLength=2048
+	Endpoint string `json:"endpoint,omitempty"`
+}
 
 // ClusterStatus holds the worker's credential and the parts of its report that the hub has checked.
 type ClusterStatus struct {
@@ -32,12 +83,27 @@ type ClusterStatus struct {
 	Namespace string `json:"namespace,omitempty"`
 	// Reported is true once the worker has sent a sound report. Until then it gets no blocks.
 	Reported bool `json:"reported,omitempty"`
+	// HubID is the hub ID that the Cluster had when the hub last took a report.
+	HubID string `json:"hubID,omitempty"`
+	// NodeIPs are the addresses of the cluster's nodes, or of the first 256.
+	NodeIPs []string `json:"nodeIPs,omitempty"`
 	// Ranges are the addresses that the cluster uses for itself. No slice of its may overlap them.
 	Ranges []string `json:"ranges,omitempty"`
 	// Gateways are where other clusters send their packets, one for each lane.
 	Gateways []LaneEndpoint `json:"gateways,omitempty"`
 	// Slices is the state of each slice in this cluster.
 	Slices []SliceReport `json:"slices,omitempty"`
+
+	// ReturnedAt is when the worker came with the orders of an earlier hub ID.
+	// It is cleared once the worker follows this one's, or the hub has stopped waiting.
+	ReturnedAt *metav1.Time `json:"returnedAt,omitempty"`
+	// Peers are the other clusters in a returning worker's orders.
+	Peers []Name `json:"peers,omitempty"`
+	// Exports is how many ServiceExportConfigs a returning worker will write.
+	Exports int32 `json:"exports,omitempty"`
+
+	// TokenConfirmedAt is when the worker was seen to use its newest token. It is set until the older ones are revoked.
+	TokenConfirmedAt *metav1.Time `json:"tokenConfirmedAt,omitempty"`
 
 	// +listType=map
 	// +listMapKey=type

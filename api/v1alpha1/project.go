@@ -34,9 +34,18 @@ type ProjectSpec struct {
 	// +kubebuilder:default="10.200.0.0/13"
 	// +kubebuilder:validation:XValidation:rule="!isCIDR(self) || cidr(self).prefixLength() <= 19",message="must be /19 or larger, such as 10.200.0.0/13"
 	SubnetPool Subnet `json:"subnetPool,omitempty"`
+
+	// CredentialRotationInterval is how often each worker is given a new token for the hub.
+	// +kubebuilder:default="720h"
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,6}h)?([0-9]{1,6}m)?([0-9]{1,6}s)?$') && size(self) > 0 && duration(self) >= duration('30s')",message="must be 30s or more, in hours, minutes and seconds, such as 720h"
+	CredentialRotationInterval *metav1.Duration `json:"credentialRotationInterval,omitempty"`
 }
 
 // ProjectUsers are a project's users, by what they may do.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.readOnly) || !has(self.readWrite) || !self.readOnly.exists(user, user in self.readWrite)",message="a user is in both readOnly and readWrite; keep it in one"
 type ProjectUsers struct {
 	// ReadOnly users see the project's Clusters and slices.
 	// +listType=set
@@ -58,6 +67,8 @@ type Subnet string
 type ProjectStatus struct {
 	// Namespace holds the project's Clusters and SliceConfigs.
 	Namespace string `json:"namespace,omitempty"`
+	// RBACPrefix starts the names of the project's accounts and roles. Like the namespace, it never changes.
+	RBACPrefix string `json:"rbacPrefix,omitempty"`
 	// Accounts maps each user to its ServiceAccount in that namespace.
 	Accounts map[string]string `json:"accounts,omitempty"`
 	// Subnets are the subnets of all slices, the system slice included.

@@ -1,6 +1,10 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // SliceConfig is a slice: an encrypted network that joins some namespaces of
 // some clusters. It lives in the project's namespace on the hub.
@@ -28,10 +32,9 @@ type SliceConfig struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.clusters) || size(self.clusters) <= self.maxClusters",fieldPath=".clusters",message="has more entries than maxClusters"
 // +kubebuilder:validation:XValidation:rule="!has(self.sliceSubnet) || !isCIDR(self.sliceSubnet) || cidr(self.sliceSubnet).prefixLength() <= 20 || (cidr(self.sliceSubnet).prefixLength() <= 27 && self.maxClusters <= [128, 64, 32, 16, 8, 4, 2][cidr(self.sliceSubnet).prefixLength() - 21])",fieldPath=".sliceSubnet",message="is too small to give each of maxClusters clusters 16 addresses; use a larger subnet or lower maxClusters"
 type SliceConfigSpec struct {
-	// Clusters are the members, by the names of their Cluster objects.
-	// +listType=set
-	// +kubebuilder:validation:MaxItems=256
-	Clusters []Name `json:"clusters,omitempty"`
+	// Clusters are the members, by the names of their Cluster objects. "*" means all of
+	// the project's; if those are more than MaxClusters, members stay and the oldest join first.
+	Clusters ClusterSet `json:"clusters,omitempty"`
 
 	// SliceSubnet is where the slice's addresses come from. If empty, a free /19 of the project's pool is chosen.
 	SliceSubnet Subnet `json:"sliceSubnet,omitempty"`
@@ -50,6 +53,8 @@ type SliceConfigSpec struct {
 	// AliasDomains are the domains in which exports may have aliases.
 	// +kubebuilder:validation:MaxItems=32
 	// +kubebuilder:validation:items:MaxLength=254
+	// +kubebuilder:validation:items:Pattern=`^([a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?\.)*[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?\.?$`
+	// +kubebuilder:validation:items:XValidation:rule="!self.lowerAscii().matches('^((.*[.])?(cluster|clusterset|slice)[.])?local[.]?$')",message="must not hold or be under cluster.local, clusterset.local or slice.local; use a domain of your own"
 	AliasDomains []string `json:"aliasDomains,omitempty"`
 
 	// NamespaceIsolationProfile lists the namespaces whose pods are in the slice.
@@ -73,26 +78,53 @@ const (
 //
 // +kubebuilder:validation:MaxLength=63
 // +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
-type Name string
+type Name = string
+
+// AllClusters is the one entry of a [ClusterSet] that holds every cluster.
+const AllClusters = "*"
+
+// ClusterSet lists clusters by name, or is ["*"].
+//
+// +listType=set
+// +kubebuilder:validation:MaxItems=256
+// +kubebuilder:validation:items:MaxLength=63
+// +kubebuilder:validation:items:Pattern=`^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$`
+// +kubebuilder:validation:XValidation:rule="size(self) == 1 || !('*' in self)",message="* already means every cluster; list it alone"
+type ClusterSet []string
+
+// All reports whether the set holds every cluster.
+func (s ClusterSet) All() bool { return slices.Contains(s, AllClusters) }
+
+// Has reports whether the set holds a cluster.
+func (s ClusterSet) Has(cluster string) bool { return s.All() || slices.Contains(s, cluster) }
 
 // NamespaceIsolationProfile lists the namespaces of a slice.
 type NamespaceIsolationProfile struct {
-	// ApplicationNamespaces are the namespaces whose pods join. A name belongs to one slice of a project.
+	// ApplicationNamespaces are the namespaces whose pods join. A name belongs to one slice of a project:
+	// an exact name beats a pattern, a longer pattern a shorter one, then the holder keeps it, then the older slice wins.
 	// +listType=map
 	// +listMapKey=namespace
 	// +kubebuilder:validation:MaxItems=1024
+	// +kubebuilder:validation:items:XValidation:rule="self.__namespace__ != 'skein-system'",fieldPath=".namespace",message="skein-system cannot join a slice; name an application's namespace"
 	ApplicationNamespaces []ApplicationNamespace `json:"applicationNamespaces,omitempty"`
+
+	// IsolationEnabled puts a NetworkPolicy in each of those namespaces, which admits only the others and AllowedNamespaces.
+	IsolationEnabled bool `json:"isolationEnabled,omitempty"`
+	// AllowedNamespaces may still reach the slice's pods over their cluster's own network while IsolationEnabled is true.
+	// +listType=map
+	// +listMapKey=namespace
+	// +kubebuilder:validation:MaxItems=1024
+	AllowedNamespaces []ApplicationNamespace `json:"allowedNamespaces,omitempty"`
 }
 
-// ApplicationNamespace puts one namespace in a slice.
+// ApplicationNamespace selects namespaces in some of a slice's members.
 type ApplicationNamespace struct {
-	// Namespace is the name, which means the same namespace in every cluster. Skein does not make it.
-	// +kubebuilder:validation:XValidation:rule="self != 'skein-system'",message="skein-system cannot join a slice; name an application's namespace"
-	Namespace Name `json:"namespace"`
-	// Clusters limits the entry to these members. If empty, it holds for all.
-	// +listType=set
-	// +kubebuilder:validation:MaxItems=256
-	Clusters []Name `json:"clusters,omitempty"`
+	// Namespace is a name, or a prefix that ends in *. It means the same in every cluster. Skein makes no namespace.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9*])?$`
+	Namespace string `json:"namespace"`
+	// Clusters limits the entry to these members. If empty or "*", it holds for all.
+	Clusters ClusterSet `json:"clusters,omitempty"`
 }
 
 // SliceConfigStatus is what the hub gave the slice.
@@ -102,7 +134,7 @@ type SliceConfigStatus struct {
 	// Blocks are the members' parts of the subnet.
 	// +optional
 	Blocks Allocations `json:"blocks,omitzero"`
-	// Namespaces are the listed namespaces that this slice holds, and no other.
+	// Namespaces are the listed names and patterns that this slice holds, and no other.
 	Namespaces []string `json:"namespaces,omitempty"`
 
 	// +listType=map

@@ -1,7 +1,9 @@
 // Package plan makes the hub's decisions, as pure functions of a [Project].
 //
-// addresses.go cuts subnets and blocks, reports.go checks what workers say,
-// exports.go merges their exports, and orders.go says what each worker must do.
+// subnets.go and blocks.go cut addresses, members.go and namespaces.go say who
+// is in a slice, reports.go checks what workers say, exports.go merges their
+// exports, and orders.go says what each worker must do. returning.go is about a
+// hub that has lost its memory.
 package plan
 
 import (
@@ -57,6 +59,15 @@ func (p Project) subnet(slice string) netip.Prefix {
 		return ipam.Prefix(held[0])
 	}
 	return netip.Prefix{}
+}
+
+func (p Project) slice(name string) *v1alpha1.SliceConfig {
+	for _, s := range p.Slices {
+		if s.Name == name {
+			return s
+		}
+	}
+	return nil
 }
 
 func oldestFirst(a, b metav1.Time, aName, bName string) int {

@@ -20,6 +20,14 @@ spec:
     - jsonPath: .status.gateways[0].endpoint
       name: Gateway
       type: string
+    - jsonPath: .spec.clusterProperty.geoLocation.cloudProvider
+      name: Provider
+      priority: 1
+      type: string
+    - jsonPath: .spec.clusterProperty.geoLocation.cloudRegion
+      name: Region
+      priority: 1
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
       type: string
@@ -51,8 +59,68 @@ spec:
           metadata:
             type: object
           spec:
-            description: 'ClusterSpec has no fields: all that the hub knows of a worker
-              comes from the worker''s report.'
+            description: ClusterSpec holds what a worker cannot report about itself.
+            properties:
+              clusterProperty:
+                description: ClusterProperty describes the cluster to people and inventory
+                  tools. It changes no traffic.
+                properties:
+                  geoLocation:
+                    description: GeoLocation says where the cluster runs.
+                    properties:
+                      cloudProvider:
+                        maxLength: 63
+                        type: string
+                      cloudRegion:
+                        maxLength: 63
+                        type: string
+                      latitude:
+                        description: Latitude is in degrees north, such as "52.37".
+                        maxLength: 24
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a number from -90 to 90
+                          rule: self.matches('^[-+]?[0-9]+([.][0-9]+)?$') && double(self)
+                            >= -90.0 && double(self) <= 90.0
+                      longitude:
+                        description: Longitude is in degrees east, such as "4.90".
+                        maxLength: 24
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a number from -180 to 180
+                          rule: self.matches('^[-+]?[0-9]+([.][0-9]+)?$') && double(self)
+                            >= -180.0 && double(self) <= 180.0
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set both latitude and longitude, or neither
+                      rule: has(self.latitude) == has(self.longitude)
+                  telemetry:
+                    description: Telemetry says where the cluster's metrics are found.
+                    properties:
+                      enabled:
+                        type: boolean
+                      endpoint:
+                        maxLength: 2048
+                        type: string
+                      telemetryProvider:
+                        maxLength: 63
+                        type: string
+                    type: object
+                type: object
+              nodeIPs:
+                description: |-
+                  NodeIPs are the addresses at which other clusters reach this one's gateway, as behind NAT.
+                  A gateway whose own address is listed keeps it. Otherwise lane 0 is reached at the
+                  first and lane 1 at the second, or the first again, on the port that the worker reports.
+                items:
+                  maxLength: 39
+                  type: string
+                  x-kubernetes-validations:
+                  - message: must be an IP address that other clusters can reach,
+                      such as 192.0.2.10
+                    rule: isIP(self) && ip(self).isGlobalUnicast()
+                maxItems: 256
+                type: array
             type: object
           status:
             description: ClusterStatus holds the worker's credential and the parts
@@ -117,6 +185,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              exports:
+                description: Exports is how many ServiceExportConfigs a returning
+                  worker will write.
+                format: int32
+                type: integer
               gateways:
                 description: Gateways are where other clusters send their packets,
                   one for each lane.
@@ -144,10 +217,29 @@ spec:
                   - publicKey
                   type: object
                 type: array
+              hubID:
+                description: HubID is the hub ID that the Cluster had when the hub
+                  last took a report.
+                type: string
               namespace:
                 description: Namespace is the worker's own namespace on the hub, for
                   its orders and reports.
                 type: string
+              nodeIPs:
+                description: NodeIPs are the addresses of the cluster's nodes, or
+                  of the first 256.
+                items:
+                  type: string
+                type: array
+              peers:
+                description: Peers are the other clusters in a returning worker's
+                  orders.
+                items:
+                  description: Name is the name of a cluster or a namespace.
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  type: string
+                type: array
               ranges:
                 description: Ranges are the addresses that the cluster uses for itself.
                   No slice of its may overlap them.
@@ -158,6 +250,12 @@ spec:
                 description: Reported is true once the worker has sent a sound report.
                   Until then it gets no blocks.
                 type: boolean
+              returnedAt:
+                description: |-
+                  ReturnedAt is when the worker came with the orders of an earlier hub ID.
+                  It is cleared once the worker follows this one's, or the hub has stopped waiting.
+                format: date-time
+                type: string
               secretName:
                 description: |-
                   SecretName names the Secret, beside this object, that holds the worker's credential.
@@ -197,6 +295,11 @@ spec:
                   - name
                   type: object
                 type: array
+              tokenConfirmedAt:
+                description: TokenConfirmedAt is when the worker was seen to use its
+                  newest token. It is set until the older ones are revoked.
+                format: date-time
+                type: string
             type: object
         type: object
         x-kubernetes-validations:

@@ -57,6 +57,17 @@ spec:
             default: {}
             description: ProjectSpec holds a project's settings.
             properties:
+              credentialRotationInterval:
+                default: 720h
+                description: CredentialRotationInterval is how often each worker is
+                  given a new token for the hub.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be 30s or more, in hours, minutes and seconds, such
+                    as 720h
+                  rule: self.matches('^([0-9]{1,6}h)?([0-9]{1,6}m)?([0-9]{1,6}s)?$')
+                    && size(self) > 0 && duration(self) >= duration('30s')
               serviceAccount:
                 description: ServiceAccount lists the project's users. `skein kubeconfig`
                   gives each a credential.
@@ -82,6 +93,10 @@ spec:
                     type: array
                     x-kubernetes-list-type: set
                 type: object
+                x-kubernetes-validations:
+                - message: a user is in both readOnly and readWrite; keep it in one
+                  rule: '!has(self.readOnly) || !has(self.readWrite) || !self.readOnly.exists(user,
+                    user in self.readWrite)'
               subnetPool:
                 default: 10.200.0.0/13
                 description: |-
@@ -168,6 +183,10 @@ spec:
                 x-kubernetes-list-type: map
               namespace:
                 description: Namespace holds the project's Clusters and SliceConfigs.
+                type: string
+              rbacPrefix:
+                description: RBACPrefix starts the names of the project's accounts
+                  and roles. Like the namespace, it never changes.
                 type: string
               subnets:
                 description: |-

@@ -69,20 +69,28 @@ spec:
                   aliases.
                 items:
                   maxLength: 254
+                  pattern: ^([a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?\.)*[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?\.?$
                   type: string
+                  x-kubernetes-validations:
+                  - message: must not hold or be under cluster.local, clusterset.local
+                      or slice.local; use a domain of your own
+                    rule: '!self.lowerAscii().matches(''^((.*[.])?(cluster|clusterset|slice)[.])?local[.]?$'')'
                 maxItems: 32
                 type: array
               clusters:
-                description: Clusters are the members, by the names of their Cluster
-                  objects.
+                description: |-
+                  Clusters are the members, by the names of their Cluster objects. "*" means all of
+                  the project's; if those are more than MaxClusters, members stay and the oldest join first.
                 items:
-                  description: Name is the name of a cluster or a namespace.
                   maxLength: 63
-                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  pattern: ^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$
                   type: string
                 maxItems: 256
                 type: array
                 x-kubernetes-list-type: set
+                x-kubernetes-validations:
+                - message: '* already means every cluster; list it alone'
+                  rule: size(self) == 1 || !('*' in self)
               maxClusters:
                 default: 16
                 description: 'MaxClusters sets the size of a block: the subnet is
@@ -99,33 +107,33 @@ spec:
                 description: NamespaceIsolationProfile lists the namespaces whose
                   pods are in the slice.
                 properties:
-                  applicationNamespaces:
-                    description: ApplicationNamespaces are the namespaces whose pods
-                      join. A name belongs to one slice of a project.
+                  allowedNamespaces:
+                    description: AllowedNamespaces may still reach the slice's pods
+                      over their cluster's own network while IsolationEnabled is true.
                     items:
-                      description: ApplicationNamespace puts one namespace in a slice.
+                      description: ApplicationNamespace selects namespaces in some
+                        of a slice's members.
                       properties:
                         clusters:
                           description: Clusters limits the entry to these members.
-                            If empty, it holds for all.
+                            If empty or "*", it holds for all.
                           items:
-                            description: Name is the name of a cluster or a namespace.
                             maxLength: 63
-                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            pattern: ^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$
                             type: string
                           maxItems: 256
                           type: array
                           x-kubernetes-list-type: set
-                        namespace:
-                          description: Namespace is the name, which means the same
-                            namespace in every cluster. Skein does not make it.
-                          maxLength: 63
-                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                          type: string
                           x-kubernetes-validations:
-                          - message: skein-system cannot join a slice; name an application's
-                              namespace
-                            rule: self != 'skein-system'
+                          - message: '* already means every cluster; list it alone'
+                            rule: size(self) == 1 || !('*' in self)
+                        namespace:
+                          description: Namespace is a name, or a prefix that ends
+                            in *. It means the same in every cluster. Skein makes
+                            no namespace.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9*])?$
+                          type: string
                       required:
                       - namespace
                       type: object
@@ -134,6 +142,51 @@ spec:
                     x-kubernetes-list-map-keys:
                     - namespace
                     x-kubernetes-list-type: map
+                  applicationNamespaces:
+                    description: |-
+                      ApplicationNamespaces are the namespaces whose pods join. A name belongs to one slice of a project:
+                      an exact name beats a pattern, a longer pattern a shorter one, then the holder keeps it, then the older slice wins.
+                    items:
+                      description: ApplicationNamespace selects namespaces in some
+                        of a slice's members.
+                      properties:
+                        clusters:
+                          description: Clusters limits the entry to these members.
+                            If empty or "*", it holds for all.
+                          items:
+                            maxLength: 63
+                            pattern: ^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$
+                            type: string
+                          maxItems: 256
+                          type: array
+                          x-kubernetes-list-type: set
+                          x-kubernetes-validations:
+                          - message: '* already means every cluster; list it alone'
+                            rule: size(self) == 1 || !('*' in self)
+                        namespace:
+                          description: Namespace is a name, or a prefix that ends
+                            in *. It means the same in every cluster. Skein makes
+                            no namespace.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9*])?$
+                          type: string
+                      required:
+                      - namespace
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .namespace
+                        message: skein-system cannot join a slice; name an application's
+                          namespace
+                        rule: self.__namespace__ != 'skein-system'
+                    maxItems: 1024
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - namespace
+                    x-kubernetes-list-type: map
+                  isolationEnabled:
+                    description: IsolationEnabled puts a NetworkPolicy in each of
+                      those namespaces, which admits only the others and AllowedNamespaces.
+                    type: boolean
                 type: object
               sliceSubnet:
                 description: SliceSubnet is where the slice's addresses come from.
@@ -243,8 +296,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               namespaces:
-                description: Namespaces are the listed namespaces that this slice
-                  holds, and no other.
+                description: Namespaces are the listed names and patterns that this
+                  slice holds, and no other.
                 items:
                   type: string
                 type: array
