@@ -27,9 +27,8 @@ func zoneRecords(zone string) []dns.RR {
 	return []dns.RR{soa(zone), &dns.TXT{Hdr: header("dns-version."+zone, dns.TypeTXT), Txt: []string{"1.0.0"}}}
 }
 
-// serviceRecords returns every record of one import, as the Multi-Cluster Services DNS specification has them.
-func serviceRecords(zone string, imp *mcsv1beta1.ServiceImport, sources []discoveryv1.EndpointSlice) []dns.RR {
-	service := imp.Name + "." + imp.Namespace + ".svc." + zone
+// serviceRecords returns every record of one import under one of its names, as the Multi-Cluster Services DNS specification has them.
+func serviceRecords(service string, imp *mcsv1beta1.ServiceImport, sources []discoveryv1.EndpointSlice) []dns.RR {
 	var records []dns.RR
 	addA := func(name, address string) {
 		if ip := net.ParseIP(address).To4(); ip != nil {
@@ -37,6 +36,7 @@ func serviceRecords(zone string, imp *mcsv1beta1.ServiceImport, sources []discov
 		}
 	}
 	addSRV := func(portName string, protocol corev1.Protocol, port int32, target string) {
+		records = append(records, &dns.SRV{Hdr: header(service, dns.TypeSRV), Weight: 1, Port: uint16(port), Target: target})
 		if portName != "" {
 			name := "_" + portName + "._" + strings.ToLower(string(cmp.Or(protocol, corev1.ProtocolTCP))) + "." + service
 			records = append(records, &dns.SRV{Hdr: header(name, dns.TypeSRV), Weight: 1, Port: uint16(port), Target: target})
@@ -50,7 +50,7 @@ func serviceRecords(zone string, imp *mcsv1beta1.ServiceImport, sources []discov
 		for _, port := range imp.Spec.Ports {
 			addSRV(port.Name, port.Protocol, port.Port, service)
 		}
-		return records
+		return dns.Dedup(records, nil)
 	}
 	for _, source := range sources {
 		for _, e := range source.Endpoints {

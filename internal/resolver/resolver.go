@@ -1,7 +1,7 @@
 // Package resolver answers DNS queries for imported Services, behind the
-// cluster's own DNS. It reads only standard ServiceImports and EndpointSlices.
+// cluster's own DNS.
 //
-// records.go says which names exist; this file serves them.
+// records.go says which names exist, lookup.go finds them, and this file serves them.
 package resolver
 
 import (
@@ -26,8 +26,15 @@ import (
 
 // +kubebuilder:rbac:groups=multicluster.x-k8s.io,resources=serviceimports,verbs=list;watch
 // +kubebuilder:rbac:groups=discovery.k8s.io,resources=endpointslices,verbs=list;watch
+// +kubebuilder:rbac:groups=skein.dev,namespace=skein-system,resources=workerserviceimports,verbs=list;watch
 
-const byImport = "skein.dev/resolver-import"
+// Cache indexes.
+const (
+	byImport = "skein.dev/resolver-import" // of EndpointSlices
+	byAlias  = "skein.dev/resolver-alias"  // of WorkerServiceImports
+)
+
+func aliasesOf(obj client.Object) []string { return obj.(*v1alpha1.WorkerServiceImport).Status.Aliases }
 
 func importOf(obj client.Object) []string {
 	return []string{obj.GetLabels()[mcsv1beta1.LabelServiceName]}
@@ -35,7 +42,11 @@ func importOf(obj client.Object) []string {
 
 // Cache is the view that the resolver needs.
 func Cache() cache.Options {
-	return cache.Options{DefaultTransform: cache.TransformStripManagedFields(), DefaultLabelSelector: kube.Managed()}
+	return cache.Options{
+		DefaultTransform:     cache.TransformStripManagedFields(),
+		DefaultLabelSelector: kube.Managed(),
+		ByObject:             map[client.Object]cache.ByObject{&v1alpha1.WorkerServiceImport{}: {Namespaces: kube.SystemOnly()}},
+	}
 }
 
 type resolver struct {
@@ -50,6 +61,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, address string) error {
 	_, err := mgr.GetCache().GetInformer(ctx, &mcsv1beta1.ServiceImport{})
 	return errors.Join(err,
 		mgr.GetFieldIndexer().IndexField(ctx, &discoveryv1.EndpointSlice{}, byImport, importOf),
+		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.WorkerServiceImport{}, byAlias, aliasesOf),
 		mgr.AddReadyzCheck("dns", func(*http.Request) error {
 			if !r.serving.Load() {
 				return errors.New("not listening yet")
@@ -105,16 +117,12 @@ func fit(reply, query *dns.Msg, network string) *dns.Msg {
 func (r *resolver) answer(ctx context.Context, query *dns.Msg) *dns.Msg {
 	reply, question := new(dns.Msg).SetReply(query), query.Question[0]
 	name := strings.ToLower(question.Name)
-	zone := v1alpha1.ClusterSetZone + "."
-	if !dns.IsSubDomain(zone, name) {
-		zone = v1alpha1.SliceZone + "."
-	}
-	if !dns.IsSubDomain(zone, name) || question.Qclass != dns.ClassINET {
-		return reply.SetRcode(query, dns.RcodeRefused)
-	}
-	records, err := r.recordsNear(ctx, zone, name)
+	zone, records, err := r.lookUp(ctx, name)
 	if err != nil {
 		return reply.SetRcode(query, dns.RcodeServerFailure)
+	}
+	if zone == "" || question.Qclass != dns.ClassINET {
+		return reply.SetRcode(query, dns.RcodeRefused)
 	}
 
 	reply.Authoritative, reply.Rcode = true, dns.RcodeNameError
@@ -132,33 +140,4 @@ func (r *resolver) answer(ctx context.Context, query *dns.Msg) *dns.Msg {
 		reply.Ns = []dns.RR{soa(zone)}
 	}
 	return reply
-}
-
-// recordsNear returns records among which are all of a name's own, and one below it if there is any.
-func (r *resolver) recordsNear(ctx context.Context, zone, name string) ([]dns.RR, error) {
-	labels := dns.SplitDomainName(strings.TrimSuffix(name, zone))
-	n := len(labels)
-	if n == 0 || labels[n-1] != "svc" {
-		return zoneRecords(zone), nil
-	}
-	var imports mcsv1beta1.ServiceImportList
-	var err error
-	switch n {
-	case 1:
-		err = r.List(ctx, &imports, client.Limit(1))
-	case 2:
-		err = r.List(ctx, &imports, client.Limit(1), client.InNamespace(labels[0]))
-	default:
-		var imp mcsv1beta1.ServiceImport
-		if err = r.Get(ctx, client.ObjectKey{Namespace: labels[n-2], Name: labels[n-3]}, &imp); err == nil {
-			imports.Items = append(imports.Items, imp)
-		}
-	}
-	if len(imports.Items) == 0 {
-		return nil, client.IgnoreNotFound(err)
-	}
-	imp := &imports.Items[0]
-	var endpoints discoveryv1.EndpointSliceList
-	err = r.List(ctx, &endpoints, client.InNamespace(imp.Namespace), client.MatchingFields{byImport: imp.Name}, client.UnsafeDisableDeepCopy)
-	return serviceRecords(zone, imp, endpoints.Items), err
 }

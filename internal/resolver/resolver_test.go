@@ -11,13 +11,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	mcsv1beta1 "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
+	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/kube"
 )
 
 func newResolver(endpoints ...discoveryv1.Endpoint) *resolver {
-	return &resolver{Reader: fake.NewClientBuilder().WithScheme(kube.NewScheme()).WithIndex(&discoveryv1.EndpointSlice{}, byImport, importOf).WithObjects(
+	return &resolver{Reader: fake.NewClientBuilder().WithScheme(kube.NewScheme()).WithIndex(&discoveryv1.EndpointSlice{}, byImport, importOf).WithIndex(&v1alpha1.WorkerServiceImport{}, byAlias, aliasesOf).WithObjects(
+		&v1alpha1.WorkerServiceImport{
+			ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: "db.shop"},
+			Spec:       v1alpha1.WorkerServiceImportSpec{ServiceDefinition: v1alpha1.ServiceDefinition{ServiceNamespace: "shop", ServiceName: "db", Aliases: []string{"db.corp.example", "lost.corp.example"}}},
+			Status:     v1alpha1.WorkerServiceImportStatus{Aliases: []string{"db.corp.example"}},
+		},
 		&mcsv1beta1.ServiceImport{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web"}, Spec: mcsv1beta1.ServiceImportSpec{
-			Type: mcsv1beta1.ClusterSetIP, IPs: []string{"10.1.0.9"}, Ports: []mcsv1beta1.ServicePort{{Name: "http", Port: 80}},
+			Type: mcsv1beta1.ClusterSetIP, IPs: []string{"10.1.0.9"}, Ports: []mcsv1beta1.ServicePort{{Name: "http", Port: 80}, {Name: "quic", Protocol: "UDP", Port: 80}},
 		}},
 		&mcsv1beta1.ServiceImport{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "db"}, Spec: mcsv1beta1.ServiceImportSpec{Type: mcsv1beta1.Headless}},
 		&discoveryv1.EndpointSlice{
@@ -47,6 +53,11 @@ func TestAnswers(t *testing.T) {
 		{"A web.bank.svc.clusterset.local.", "NXDOMAIN"},
 		{"A web.shop.clusterset.local.", "NXDOMAIN"},
 		{"TXT dns-version.clusterset.local.", `NOERROR "1.0.0"`},
+		{"SRV web.shop.svc.clusterset.local.", "NOERROR 0 1 80 web.shop.svc.clusterset.local."},
+		{"A DB.corp.example.", "NOERROR 10.1.0.1"},
+		{"A db-0.west.db.corp.example.", "NOERROR 10.1.0.1"},
+		{"A lost.corp.example.", "REFUSED"},
+		{"A .", "REFUSED"},
 		{"A example.test.", "REFUSED"},
 	} {
 		kind, name, _ := strings.Cut(tc.query, " ")

@@ -3,7 +3,8 @@ package worker
 import (
 	"context"
 	"errors"
-	"maps"
+	"net/netip"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -11,10 +12,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	mcsv1beta1 "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
@@ -24,8 +27,15 @@ import (
 	"github.com/skein-project/skein/internal/worker/plan"
 )
 
-// endpointManager marks imported EndpointSlices, so that Kubernetes' own controller leaves them alone.
-const endpointManager = "worker.skein.dev"
+// Which clusters count as dead changes with a node's verdict, and with which node is the gateway.
+var (
+	newVerdict = builder.WithPredicates(predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		return !slices.Equal(e.ObjectOld.(*v1alpha1.SliceNode).Status.UnreachableClusters, e.ObjectNew.(*v1alpha1.SliceNode).Status.UnreachableClusters)
+	}})
+	newGateway = builder.WithPredicates(isLocal, predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		return !slices.Equal(e.ObjectOld.(*v1alpha1.WorkerOrders).Status.GatewayNodes, e.ObjectNew.(*v1alpha1.WorkerOrders).Status.GatewayNodes)
+	}})
+)
 
 func (w *worker) watchImports(mgr ctrl.Manager) error {
 	byIndex := func(index string) handler.EventHandler {
@@ -41,11 +51,20 @@ func (w *worker) watchImports(mgr ctrl.Manager) error {
 			return []reconcile.Request{{NamespacedName: importKey(client.ObjectKey{Namespace: obj.GetNamespace(), Name: service(obj)})}}
 		})
 	}
+	all := w.every(&v1alpha1.WorkerServiceImportList{})
 	ordered := kube.WithStatus(mgr, w.syncImport)
 	return ctrl.NewControllerManagedBy(mgr).Named("worker-import").
 		For(&v1alpha1.WorkerServiceImport{}, local).
 		WatchesRawSource(&w.wake.imports).
 		Watches(&v1alpha1.WorkerSliceConfig{}, byIndex(bySlice), local).
+		Watches(&v1alpha1.WorkerServiceImport{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) (rivals []reconcile.Request) {
+			for _, alias := range obj.(*v1alpha1.WorkerServiceImport).Spec.Aliases {
+				rivals = append(rivals, kube.Requests(ctx, w, &v1alpha1.WorkerServiceImportList{}, inSystem, client.MatchingFields{byAlias: alias})...)
+			}
+			return rivals
+		}), local).
+		Watches(&v1alpha1.SliceNode{}, all, newVerdict).
+		Watches(&v1alpha1.WorkerOrders{}, all, newGateway).
 		Watches(&corev1.Namespace{}, byIndex(byNamespace)).
 		Watches(&mcsv1beta1.ServiceImport{}, putBack(client.Object.GetName)).
 		Watches(&discoveryv1.EndpointSlice{}, putBack(func(obj client.Object) string { return obj.GetLabels()[mcsv1beta1.LabelServiceName] })).
@@ -68,6 +87,9 @@ func (w *worker) removeImport(ctx context.Context, service client.ObjectKey) err
 
 // syncImport keeps the ServiceImport and EndpointSlices that an order asks for.
 func (w *worker) syncImport(ctx context.Context, order *v1alpha1.WorkerServiceImport) (kube.Ready, error) {
+	if err := w.claimAliases(ctx, order); err != nil {
+		return kube.Ready{}, err
+	}
 	def := order.Spec.ServiceDefinition
 	var namespace corev1.Namespace
 	if err := w.Get(ctx, client.ObjectKey{Name: string(def.ServiceNamespace)}, &namespace); apierrors.IsNotFound(err) || !namespace.DeletionTimestamp.IsZero() {
@@ -79,20 +101,15 @@ func (w *worker) syncImport(ctx context.Context, order *v1alpha1.WorkerServiceIm
 	if err := w.Get(ctx, kube.SystemKey(string(def.SliceName)), &slice); client.IgnoreNotFound(err) != nil {
 		return kube.Ready{}, err
 	}
-	address := ipam.Prefixes(slice.Status.Imports.Held[order.Name])
-	if slice.Name == "" || def.Type == mcsv1beta1.ClusterSetIP && len(address) == 0 {
+	var address netip.Prefix
+	if held := slice.Status.Imports.Held[order.Name]; len(held) > 0 {
+		address = ipam.Prefix(held[0])
+	}
+	if slice.Name == "" || def.Type == mcsv1beta1.ClusterSetIP && !address.IsValid() {
 		return kube.Ready{}, kube.Waitf("NoAddress", "the import is waiting for an address; see the status of WorkerSliceConfig %s", def.SliceName)
 	}
 
-	imp := &mcsv1beta1.ServiceImport{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace.Name, Name: string(def.ServiceName), Labels: map[string]string{}, Annotations: def.Annotations},
-		Spec:       mcsv1beta1.ServiceImportSpec{Type: def.Type, Ports: append([]mcsv1beta1.ServicePort{}, def.Ports...), IPFamilies: []corev1.IPFamily{corev1.IPv4Protocol}},
-	}
-	maps.Copy(imp.Labels, def.Labels)
-	imp.Labels[v1alpha1.LabelSlice] = slice.Name
-	if def.Type == mcsv1beta1.ClusterSetIP {
-		imp.Spec.IPs = []string{address[0].Addr().String()}
-	}
+	imp := plan.ServiceImport(def, address.Addr())
 	if err := kube.Apply(ctx, w, imp); err != nil {
 		return kube.Ready{}, err
 	}
@@ -104,50 +121,20 @@ func (w *worker) syncImport(ctx context.Context, order *v1alpha1.WorkerServiceIm
 	return ready, err
 }
 
-func (w *worker) syncEndpoints(ctx context.Context, order *v1alpha1.WorkerServiceImport, slice *v1alpha1.WorkerSliceConfig, imp *mcsv1beta1.ServiceImport) error {
-	orders, err := w.orders(ctx)
-	if err != nil {
-		return err
-	}
-	var keep []string
-	var errs []error // one cluster's bad endpoints hold up no other's
-	for _, cluster := range order.Spec.SourceClusters {
-		blocks := slice.Spec.Peers[cluster]
-		sent, heard := w.subscriber.received(cluster, order.Name)
-		if cluster == orders.Spec.Cluster {
-			blocks, heard = slice.Spec.Blocks, true
-			if sent, err = w.exported(ctx, client.ObjectKeyFromObject(imp)); err != nil {
-				return err
-			}
+// claimAliases records which of its aliases an import holds.
+func (w *worker) claimAliases(ctx context.Context, order *v1alpha1.WorkerServiceImport) error {
+	var held []string
+	for _, alias := range order.Spec.Aliases {
+		var rivals v1alpha1.WorkerServiceImportList
+		if err := w.List(ctx, &rivals, inSystem, client.MatchingFields{byAlias: alias}, client.UnsafeDisableDeepCopy); err != nil {
+			return err
 		}
-		if !heard {
-			// After a restart, what was stored is the best that is known.
-			stored := kube.Requests(ctx, w, &discoveryv1.EndpointSliceList{}, client.InNamespace(imp.Namespace),
-				client.MatchingFields{byImport: imp.Name}, client.MatchingLabels{mcsv1beta1.LabelSourceCluster: cluster})
-			for _, s := range stored {
-				keep = append(keep, s.Name)
-			}
-			if len(stored) == 0 {
-				errs = append(errs, kube.Waitf(string(mcsv1beta1.ServiceImportReasonPending), "no endpoints have arrived from cluster %s; see the status of its WorkerSliceGateway", cluster))
-			}
-			continue
-		}
-		for group, endpoints := range plan.Import(order.Spec.ServiceDefinition, sent, ipam.Prefixes(blocks)) {
-			endpoints.ObjectMeta = metav1.ObjectMeta{
-				Namespace:       imp.Namespace,
-				Name:            kube.UniqueName(imp.Name, cluster, kube.Digest(group)),
-				Labels:          map[string]string{mcsv1beta1.LabelServiceName: imp.Name, mcsv1beta1.LabelSourceCluster: cluster, discoveryv1.LabelManagedBy: endpointManager},
-				OwnerReferences: kube.ControlledBy(imp, schema.GroupVersion(mcsv1beta1.GroupVersion).WithKind(mcsv1beta1.ServiceImportKindName)),
-			}
-			keep = append(keep, endpoints.Name)
-			errs = append(errs, kube.Apply(ctx, w, endpoints))
+		if plan.HoldsAlias(order.Name, alias, rivals.Items) {
+			held = append(held, alias)
 		}
 	}
-	return errors.Join(append(errs, w.pruneEndpoints(ctx, imp, keep))...)
-}
-
-func (w *worker) pruneEndpoints(ctx context.Context, imp *mcsv1beta1.ServiceImport, keep []string) error {
-	return kube.Prune(ctx, w, &discoveryv1.EndpointSliceList{}, keep, client.InNamespace(imp.Namespace), client.MatchingFields{byImport: imp.Name})
+	order.Status.Aliases = held
+	return nil
 }
 
 func (w *worker) writeImportStatus(ctx context.Context, imp *mcsv1beta1.ServiceImport, sources []string, ready metav1.Condition) error {

@@ -4,224 +4,158 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"slices"
 	"sync"
 	"time"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	coordinationac "k8s.io/client-go/applyconfigurations/coordination/v1"
-	"k8s.io/client-go/rest"
-	toolscache "k8s.io/client-go/tools/cache"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/kube"
 )
 
-const (
-	renewEvery = 10 * time.Second
-	// hubRetry is the pause after the hub has failed to answer.
-	hubRetry   = 2 * time.Second
-	hubTimeout = 10 * time.Second
-)
+// hubRetry is the pause after the hub has failed to answer.
+const hubRetry = 2 * time.Second
 
-// credential is the contents of the Secret that joins this cluster to a hub.
-type credential struct{ endpoint, ca, token, namespace, project, cluster, hubID string }
-
-func parseCredential(secret *corev1.Secret) (credential, error) {
-	var missing []string
-	get := func(key string) string {
-		value := strings.TrimSpace(string(secret.Data[key]))
-		if value == "" {
-			missing = append(missing, key)
-		}
-		return value
-	}
-	c := credential{
-		endpoint: get(v1alpha1.CredentialEndpoint), ca: get(v1alpha1.CredentialCA), token: get(v1alpha1.CredentialToken),
-		namespace: get(v1alpha1.CredentialNamespace), project: get(v1alpha1.CredentialProject),
-		cluster: get(v1alpha1.CredentialCluster), hubID: get(v1alpha1.CredentialHubID),
-	}
-	if len(missing) > 0 {
-		return credential{}, badCredential("lacks " + strings.Join(missing, ", "))
-	}
-	return c, nil
-}
-
-func badCredential(what string) error {
-	return kube.Waitf("BadCredential", "Secret %s %s; run `skein join`, or copy the whole Secret that the Cluster's status names", kube.SystemKey(v1alpha1.HubSecretName), what)
-}
-
-// hub is a connection to this worker's namespace on the hub. It reads from a cache.
-type hub struct {
-	client.Client
-	credential
-}
-
-// link keeps the connection to the hub, and the Lease that shows this worker is alive.
+// link keeps a connection to the hub, and the Lease that shows this worker is alive.
+//
+// Any failure ends the connection, and the next starts with an empty cache. So a
+// worker is back seconds after an outage, not after its watches' long back-off,
+// and never mixes what a restored hub says with what it said before.
 type link struct {
-	scheme *runtime.Scheme
-	// changed is called with each object that changes on the hub, and with nil when the link itself does.
-	changed func(client.Object)
+	worker     *worker
+	renewEvery time.Duration
 
-	mu      sync.Mutex
+	mu   sync.Mutex
+	cred credential
+	stop context.CancelFunc
+	// Exactly one of current and problem is set.
 	current *hub
-	stop    context.CancelFunc
 	problem error
 }
 
-var errConnecting = &kube.Waiting{Reason: "Connecting", Message: "the worker is connecting to the hub", Retry: hubRetry}
+var errConnecting = kube.Waitf("Connecting", "the worker is connecting to the hub")
+
+func newLink(w *worker) *link {
+	return &link{worker: w, renewEvery: 10 * time.Second, stop: func() {}, problem: errConnecting}
+}
 
 // hub returns the connection, if the hub is answering and its cache is full.
+// Whoever got an error is woken when that changes.
 func (l *link) hub() (*hub, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.current == nil && l.problem == nil {
-		return nil, errConnecting
-	}
-	if l.problem != nil {
-		return nil, l.problem
-	}
-	return l.current, nil
+	return l.current, l.problem
 }
 
-// connect starts using a credential, unless it is in use. The connection lasts until ctx ends.
-func (l *link) connect(ctx context.Context, cred credential) error {
+// use makes the link follow a credential until ctx ends, or none if there is a problem with it.
+func (l *link) use(ctx context.Context, cred credential, problem error) {
 	l.mu.Lock()
-	inUse := l.current != nil && l.current.credential == cred
-	l.mu.Unlock()
-	if inUse {
-		return nil
-	}
-	h, informers, err := l.dial(ctx, cred)
-	if err != nil {
-		return badCredential("cannot be used: " + err.Error())
-	}
-	ctx, stop := context.WithCancel(ctx)
-	l.replace(h, stop, errConnecting)
-	go l.run(ctx, h, informers)
-	return nil
-}
-
-// replace ends the current connection, and puts another, or none, in its place.
-func (l *link) replace(h *hub, stop context.CancelFunc, problem error) {
-	l.mu.Lock()
-	if l.stop != nil {
+	same := l.cred == cred
+	if !same {
 		l.stop()
+		l.cred = cred
+		ctx, l.stop = context.WithCancel(ctx)
 	}
-	l.current, l.stop = h, stop
 	l.mu.Unlock()
-	l.setProblem(h, problem)
+	if problem != nil {
+		l.set(ctx, nil, problem)
+	} else if !same {
+		l.set(ctx, nil, errConnecting)
+		go l.run(ctx, cred)
+	}
 }
 
-func (l *link) setProblem(h *hub, problem error) {
+// set records the link's state, unless ctx shows that the caller's credential has been replaced.
+func (l *link) set(ctx context.Context, h *hub, problem error) {
 	l.mu.Lock()
-	changed := l.current == h && fmt.Sprint(l.problem) != fmt.Sprint(problem)
+	changed := ctx.Err() == nil && (l.current != h || fmt.Sprint(l.problem) != fmt.Sprint(problem))
 	if changed {
-		l.problem = problem
+		l.current, l.problem = h, problem
 	}
 	l.mu.Unlock()
 	if changed {
-		l.changed(nil)
+		l.worker.linkChanged(ctx)
 	}
 }
 
-// hubKinds maps the kinds that a worker watches on the hub to their resources.
-// Knowing them spares discovery, so that a connection can be made while the hub is down.
-var hubKinds = map[string]string{
-	"WorkerOrders": "workerorders", "WorkerSliceConfig": "workersliceconfigs", "WorkerSliceGateway": "workerslicegateways",
-	"WorkerServiceImport": "workerserviceimports", "WorkerReport": "workerreports", "ServiceExportConfig": "serviceexportconfigs",
-}
-
-func (l *link) dial(ctx context.Context, cred credential) (*hub, cache.Cache, error) {
-	mapper := meta.NewDefaultRESTMapper([]schema.GroupVersion{v1alpha1.GroupVersion, coordinationv1.SchemeGroupVersion})
-	mapper.Add(coordinationv1.SchemeGroupVersion.WithKind("Lease"), meta.RESTScopeNamespace)
-	for kind, plural := range hubKinds {
-		gv := v1alpha1.GroupVersion
-		mapper.AddSpecific(gv.WithKind(kind), gv.WithResource(plural), gv.WithResource(strings.ToLower(kind)), meta.RESTScopeNamespace)
-	}
-	config := &rest.Config{Host: cred.endpoint, BearerToken: cred.token, TLSClientConfig: rest.TLSClientConfig{CAData: []byte(cred.ca)}, QPS: -1}
-	informers, err := cache.New(config, cache.Options{
-		Scheme: l.scheme, Mapper: mapper,
-		DefaultNamespaces: map[string]cache.Config{cred.namespace: {}},
-		DefaultTransform:  cache.TransformStripManagedFields(),
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-	notify := func(item any) {
-		if tombstone, ok := item.(toolscache.DeletedFinalStateUnknown); ok {
-			item = tombstone.Obj
-		}
-		l.changed(item.(client.Object))
-	}
-	for kind := range hubKinds {
-		informer, err := informers.GetInformerForKind(ctx, v1alpha1.GroupVersion.WithKind(kind))
-		if err == nil {
-			_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: notify, DeleteFunc: notify, UpdateFunc: func(_, item any) { notify(item) }})
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-	}
-	writes := rest.CopyConfig(config)
-	writes.Timeout = hubTimeout
-	c, err := client.New(writes, client.Options{Scheme: l.scheme, Mapper: mapper, Cache: &client.CacheOptions{Reader: informers}})
-	return &hub{c, cred}, informers, err
-}
-
-// run renews the Lease until ctx ends. Each renewal also tells whether the hub answers.
-func (l *link) run(ctx context.Context, h *hub, informers cache.Cache) {
-	start := sync.OnceFunc(func() {
-		go func() {
-			if err := informers.Start(ctx); err != nil {
-				log.FromContext(ctx).Error(err, "Could not watch the hub")
+// run connects again and again until ctx ends. It prefers the saved token, and
+// falls back on the credential's, which a restored hub may know instead.
+func (l *link) run(ctx context.Context, cred credential) {
+	saved := l.worker.savedToken(ctx, cred)
+	for ctx.Err() == nil {
+		var rotated string
+		var err error
+		for _, token := range slices.Compact([]string{saved, cred.token}) {
+			if token == "" {
+				continue
 			}
-		}()
-	})
-	for {
-		err := h.renew(ctx)
+			if rotated, err = l.session(ctx, cred, token, saved); !apierrors.IsUnauthorized(err) {
+				break
+			}
+		}
 		if err == nil {
-			start() // not before, or the informers would begin with a long back-off
-			err = awaitSync(ctx, informers)
+			saved = rotated
+			l.set(ctx, nil, errConnecting)
+			continue
 		}
-		pause := renewEvery
-		if err != nil {
-			pause = hubRetry
-			err = &kube.Waiting{Reason: "HubUnreachable", Retry: hubRetry, Message: fmt.Sprintf(
-				"the hub at %s does not answer this worker (%s), so the last orders stay in force; check the hub and its chart value hub.endpoint, or run `skein join` again",
-				h.endpoint, rootCause(err))}
-		}
-		l.setProblem(h, err)
+		l.set(ctx, nil, explain(cred, err))
 		select {
-		case <-time.After(pause):
+		case <-time.After(hubRetry):
 		case <-ctx.Done():
-			return
 		}
 	}
 }
 
-func awaitSync(ctx context.Context, informers cache.Cache) error {
-	ctx, cancel := context.WithTimeout(ctx, hubTimeout)
-	defer cancel()
-	if !informers.WaitForCacheSync(ctx) {
-		return errors.New("its orders cannot be listed")
+// session lasts until the hub fails to answer, or has offered a new token and that is saved.
+// An offer of the token that is already saved is one that the hub has just refused.
+func (l *link) session(ctx context.Context, cred credential, token, saved string) (rotated string, err error) {
+	cred.token = token
+	h, err := newHub(l.worker.Scheme(), cred)
+	if err != nil {
+		return "", badCredential("cannot be used: " + err.Error())
 	}
-	return nil
+	defer h.hangUp()
+	watching, stop := context.WithCancel(ctx)
+	defer stop()
+
+	for first := true; ; first = false {
+		orders, err := l.worker.orders(ctx)
+		if err == nil {
+			err = h.renew(ctx, orders.Spec)
+		}
+		if err == nil && first {
+			err = h.watch(watching, l.worker.hubChanged)
+		}
+		if err != nil {
+			return "", err
+		}
+		l.set(ctx, h, nil)
+
+		// The Lease names a token only once it is saved, and the hub revokes the old one only after that.
+		if offered := h.offeredToken(ctx); offered != "" && offered != token && offered != saved {
+			if err := l.worker.saveToken(ctx, cred, offered); err == nil {
+				return offered, nil
+			} else if ctx.Err() == nil {
+				log.FromContext(ctx).Error(err, "Could not save the hub's new token; the old one stays in use")
+			}
+		}
+		select {
+		case <-time.After(l.renewEvery):
+		case <-ctx.Done():
+			return "", ctx.Err()
+		}
+	}
 }
 
-func (h *hub) renew(ctx context.Context) error {
-	lease := coordinationac.Lease(v1alpha1.ReportName, h.namespace).
-		WithLabels(map[string]string{v1alpha1.LabelManagedBy: v1alpha1.ManagedBy}).
-		WithSpec(coordinationac.LeaseSpec().WithHolderIdentity(h.cluster).WithRenewTime(metav1.NowMicro()))
-	return h.Apply(ctx, lease, client.FieldOwner(v1alpha1.ManagedBy), client.ForceOwnership)
+func explain(cred credential, err error) error {
+	if _, ok := errors.AsType[*kube.Waiting](err); ok {
+		return err
+	}
+	if apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) {
+		return kube.Waitf("HubRefuses", "the hub at %s does not know this worker's token, so the last orders stay in force; run `skein join` again, or `skein leave`", cred.endpoint)
+	}
+	return kube.Waitf("HubUnreachable", "the hub at %s does not answer (%s), so the last orders stay in force; check the hub, and its chart value hub.endpoint", cred.endpoint, rootCause(err))
 }
 
 // rootCause strips the layers that name a port or a time, which would change a condition on every try.

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	mcsv1beta1 "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/kube"
@@ -42,34 +43,45 @@ func (w *worker) watchOrders(mgr ctrl.Manager) error {
 	)
 }
 
-// hubChanged wakes whatever depends on an object on the hub, or on the link if obj is nil.
+// hubChanged wakes whatever depends on an object on the hub.
 func (w *worker) hubChanged(obj client.Object) {
-	switch obj := obj.(type) {
+	switch obj.(type) {
 	case *v1alpha1.ServiceExportConfig:
-		w.wake.exports.Fire(serviceKey(obj.Name))
+		w.wake.exports.Fire(serviceKey(obj.GetName()))
 	case *v1alpha1.WorkerReport:
 		w.wake.report.Fire(ordersKey)
-	case nil, *v1alpha1.WorkerOrders:
-		w.wake.report.Fire(ordersKey)
-		w.wake.standing.Fire(ordersKey)
-		w.wake.orders.Fire(ordersKey)
 	default:
 		w.wake.orders.Fire(ordersKey)
+		w.wake.standing.Fire(ordersKey)
+	}
+}
+
+// linkChanged wakes everything that uses the hub, which may be a new and empty one.
+func (w *worker) linkChanged(ctx context.Context) {
+	w.wake.orders.Fire(ordersKey)
+	w.wake.standing.Fire(ordersKey)
+	w.wake.report.Fire(ordersKey)
+	exports := kube.Requests(ctx, w, &mcsv1beta1.ServiceExportList{})
+	if h, err := w.link.hub(); err == nil {
+		for _, report := range kube.Requests(ctx, h, &v1alpha1.ServiceExportConfigList{}) {
+			exports = append(exports, reconcile.Request{NamespacedName: serviceKey(report.Name)})
+		}
+	}
+	for _, export := range exports {
+		w.wake.exports.Fire(export.NamespacedName)
 	}
 }
 
 // copyOrders makes the local copies match the hub's orders, if those may be followed.
 func (w *worker) copyOrders(ctx context.Context) error {
 	cred, err := w.credential(ctx)
-	if err == nil {
-		err = w.link.connect(ctx, cred)
-	}
-	if err != nil {
-		w.link.replace(nil, nil, err)
-	}
+	w.link.use(ctx, cred, err)
 	have, getErr := w.orders(ctx)
 	if getErr != nil {
 		return getErr
+	}
+	if have.Spec.Leave && errors.Is(err, errNotJoined) {
+		return errors.Join(kube.PruneOrders(ctx, w, v1alpha1.SystemNamespace, have.Spec), kube.Delete(ctx, w, have))
 	}
 	if have.Name == "" && !errors.Is(err, errNotJoined) {
 		// An empty index gives a worker that has no orders yet a place to say why.
@@ -93,18 +105,6 @@ func (w *worker) copyOrders(ctx context.Context) error {
 	return errors.Join(append(errs, kube.PruneOrders(ctx, w, v1alpha1.SystemNamespace, index))...)
 }
 
-var errNotJoined = kube.Waitf("NotJoined", "there is no Secret %s, so any orders here are the last ones received; run `skein join`", kube.SystemKey(v1alpha1.HubSecretName))
-
-func (w *worker) credential(ctx context.Context) (credential, error) {
-	var secret corev1.Secret
-	if err := w.Get(ctx, kube.SystemKey(v1alpha1.HubSecretName), &secret); apierrors.IsNotFound(err) {
-		return credential{}, errNotJoined
-	} else if err != nil {
-		return credential{}, err
-	}
-	return parseCredential(&secret)
-}
-
 // index returns the hub's index, unless it is missing, foreign or older than the one in force.
 // A hub that was wiped or restored must not be able to empty a worker by accident.
 func (h *hub) index(ctx context.Context, have v1alpha1.WorkerOrdersSpec) (v1alpha1.WorkerOrdersSpec, error) {
@@ -117,7 +117,7 @@ func (h *hub) index(ctx context.Context, have v1alpha1.WorkerOrdersSpec) (v1alph
 	case index.HubID != h.hubID:
 		err = kube.Waitf("ForeignOrders", "the hub's orders are not from the hub that this worker joined, so nothing changes; run `skein join` to follow it")
 	case index.HubID == have.HubID && index.Serial < have.Serial:
-		err = kube.Waitf("OlderOrders", "the hub's orders are older than those in force, so nothing changes; if the hub was restored, delete Cluster %s there and run `skein join`", h.cluster)
+		err = kube.Waitf("OlderOrders", "the hub's orders are older than those in force, so nothing changes; if the hub was restored, run `skein join %s` again", h.cluster)
 	}
 	return offered.Spec, err
 }

@@ -21,13 +21,8 @@ func (w *worker) watchPeers(mgr ctrl.Manager) error {
 		Complete(kube.WithStatus(mgr, w.syncPeer))
 }
 
-// syncPeer says whether another cluster is connected. The endpoint stream is the
-// proof, because it crosses the whole path; the handshake tells where a failure lies.
+// syncPeer says whether another cluster is connected: it answers the gateway node's probes, and its endpoints arrive.
 func (w *worker) syncPeer(ctx context.Context, peer *v1alpha1.WorkerSliceGateway) (kube.Ready, error) {
-	streamErr := w.subscriber.problem(peer.Name)
-	if streamErr == nil {
-		return kube.Ready{Message: "the tunnel is up, and endpoints arrive through it"}, nil
-	}
 	if len(peer.Spec.Gateways) == 0 {
 		return kube.Ready{}, kube.Waitf("NoGateway", "cluster %s has reported no gateway node; check its skein-node pods", peer.Name)
 	}
@@ -37,12 +32,15 @@ func (w *worker) syncPeer(ctx context.Context, peer *v1alpha1.WorkerSliceGateway
 	}
 	for _, g := range orders.Status.GatewayNodes {
 		var node v1alpha1.SliceNode
-		if err := w.Get(ctx, client.ObjectKey{Name: g.Node}, &node); client.IgnoreNotFound(err) != nil {
+		if err := w.Get(ctx, client.ObjectKey{Name: g.Node}, &node, client.UnsafeDisableDeepCopy); client.IgnoreNotFound(err) != nil {
 			return kube.Ready{}, err
 		}
 		if !slices.Contains(node.Status.ConnectedClusters, peer.Name) {
-			return kube.Ready{}, kube.Waitf("NoHandshake", "no WireGuard handshake with %s; allow UDP both ways between there and node %s", peer.Spec.Gateways[0].Endpoint, g.Node)
+			return kube.Ready{}, kube.Waitf("NoAnswer", "cluster %s does not answer probes; check that it is up, and allow UDP both ways between node %s and %s", peer.Name, g.Node, peer.Spec.Gateways[0].Endpoint)
 		}
 	}
-	return kube.Ready{}, kube.Waitf("NoEndpoints", "no endpoints arrive from cluster %s (%v); check its operator, and that UDP passes between the nodes of each cluster", peer.Name, streamErr)
+	if err := w.subscriber.problem(peer.Name); err != nil {
+		return kube.Ready{}, kube.Waitf("NoEndpoints", "no endpoints arrive from cluster %s (%v); check its operator, and that UDP passes between the nodes of each cluster", peer.Name, err)
+	}
+	return kube.Ready{Message: "the cluster answers probes, and its endpoints arrive"}, nil
 }

@@ -84,6 +84,7 @@ func (p *publisher) publish(ctx context.Context, service client.ObjectKey) error
 		p.table.Change(nil, imp.Name)
 	} else {
 		p.table.Change(map[string]plan.Exported{imp.Name: exported})
+		p.wake.exports.Fire(service) // its status says whether it has endpoints
 	}
 	p.wake.imports.Fire(imp) // this cluster imports its own endpoints too
 	return nil
@@ -115,7 +116,9 @@ func (w *worker) exported(ctx context.Context, service client.ObjectKey) (plan.E
 			}
 		}
 	}
-	return plan.Export(e.slice, &e.service, sources.Items, pods), nil
+	exported := plan.Export(e.slice, &e.service, sources.Items, pods)
+	exported.AllowFrom = plan.AllowFrom(e.object)
+	return exported, nil
 }
 
 // Start serves peers, once the table is full: a partial one would tell them that the rest is gone.
@@ -142,7 +145,7 @@ func (p *publisher) Start(ctx context.Context) error {
 	return nil
 }
 
-// serve gives a peer the exports of the slices that it is in.
+// serve gives a peer the exports of the slices that it is in, and that allow it.
 func (p *publisher) serve(w http.ResponseWriter, req *http.Request) {
 	peer := p.caller(req)
 	if peer == "" {
@@ -151,7 +154,7 @@ func (p *publisher) serve(w http.ResponseWriter, req *http.Request) {
 	}
 	p.table.Serve(w, req, func(e plan.Exported) bool {
 		var slice v1alpha1.WorkerSliceConfig
-		return p.Get(req.Context(), kube.SystemKey(e.Slice), &slice, client.UnsafeDisableDeepCopy) == nil && len(slice.Spec.Peers[peer]) > 0
+		return e.Allows(peer) && p.Get(req.Context(), kube.SystemKey(e.Slice), &slice, client.UnsafeDisableDeepCopy) == nil && len(slice.Spec.Peers[peer]) > 0
 	})
 }
 

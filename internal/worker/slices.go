@@ -63,6 +63,9 @@ func (w *worker) syncSlice(ctx context.Context, slice *v1alpha1.WorkerSliceConfi
 		// A peer's outage is not this cluster's fault, so peers count only for the slices that they share.
 		return kube.Ready{Message: "every node has set the slice up, and cluster DNS forwards to Skein"}, w.forward.Problem()
 	}
+	if err := w.isolationProblem(slice.Name); err != nil {
+		return kube.Ready{}, err
+	}
 	return kube.Ready{Message: "every node has set the slice up, and every other member is connected"}, w.peersReady(ctx, slice)
 }
 

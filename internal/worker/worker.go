@@ -5,10 +5,12 @@
 // Endpoints never pass through the hub: each worker streams them to its peers
 // inside the system slice.
 //
-//	link.go, orders.go, report.go   the conversation with the hub
-//	slices.go, peers.go, grants.go  pieces for nodes, and the state of each order
-//	exports.go, publish.go          ServiceExports: definitions to the hub, endpoints to peers
-//	subscribe.go, imports.go        ServiceImports and their EndpointSlices
+//	credential.go, hub.go, link.go           the connection to the hub
+//	orders.go, report.go                     what is said over it
+//	slices.go, peers.go, grants.go           pieces for nodes, and the state of each order
+//	exports.go, exportstatus.go, publish.go  ServiceExports: definitions to the hub, endpoints to peers
+//	subscribe.go, imports.go, endpoints.go   ServiceImports and their EndpointSlices
+//	isolation.go                             NetworkPolicies
 //
 // The decisions are in package plan. Only the leading replica runs any of this.
 package worker
@@ -17,6 +19,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -40,6 +43,8 @@ import (
 // +kubebuilder:rbac:groups=skein.dev,namespace=skein-system,resources=workerorders;workersliceconfigs;workerslicegateways;workerserviceimports,verbs=create;patch;delete
 // +kubebuilder:rbac:groups=skein.dev,resources=workerorders/status;workersliceconfigs/status;workerslicegateways/status;workerserviceimports/status;slicegrants/status,verbs=update
 // +kubebuilder:rbac:groups="",namespace=skein-system,resources=secrets,verbs=list;watch
+// +kubebuilder:rbac:groups="",namespace=skein-system,resources=secrets,resourceNames=skein-hub-token,verbs=get;create;patch;delete
+// +kubebuilder:rbac:groups="",namespace=skein-system,resources=secrets,resourceNames=skein-hub,verbs=delete
 // +kubebuilder:rbac:groups="",resources=nodes;namespaces;services,verbs=list;watch
 // +kubebuilder:rbac:groups=networking.k8s.io,resources=servicecidrs,verbs=list;watch
 // +kubebuilder:rbac:groups=discovery.k8s.io,resources=endpointslices,verbs=get;list;watch;create;patch;delete
@@ -57,7 +62,8 @@ type Options struct {
 // Cache indexes.
 const (
 	bySlice     = "skein.dev/worker-slice"     // of local WorkerServiceImports
-	byNamespace = "skein.dev/worker-namespace" // of local WorkerServiceImports and WorkerSliceConfigs
+	byNamespace = "skein.dev/worker-namespace" // of local WorkerServiceImports
+	byAlias     = "skein.dev/worker-alias"     // of local WorkerServiceImports
 	byService   = "skein.dev/worker-service"   // of EndpointSlices, by the Service they belong to
 	byImport    = "skein.dev/worker-import"    // of EndpointSlices, by the ServiceImport they belong to
 )
@@ -69,6 +75,8 @@ type worker struct {
 	publisher  *publisher
 	subscriber *subscriber
 	forward    *coredns.Forward
+	// isolationFaults maps a slice to why one of its NetworkPolicies could not be written.
+	isolationFaults atomic.Pointer[map[string]error]
 
 	// Each trigger wakes the controller of that name.
 	wake struct{ orders, standing, report, slices, peers, exports, imports kube.Trigger }
@@ -85,7 +93,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 
 func newWorker(ctx context.Context, mgr ctrl.Manager, opts Options) (w *worker, err error) {
 	w = &worker{Client: mgr.GetClient(), opts: opts}
-	w.link = &link{scheme: mgr.GetScheme(), changed: w.hubChanged}
+	w.link = newLink(w)
 	w.publisher = &publisher{worker: w, listen: listenForPeers}
 	w.subscriber = newSubscriber(w)
 	w.forward, err = coredns.Setup(mgr, opts.CoreDNS, func() { w.wake.slices.Fire(kube.SystemKey(v1alpha1.SystemSlice)) })
@@ -94,7 +102,7 @@ func newWorker(ctx context.Context, mgr ctrl.Manager, opts Options) (w *worker, 
 
 func (w *worker) watch(mgr ctrl.Manager) error {
 	return errors.Join(
-		w.watchOrders(mgr), w.watchReport(mgr), w.watchSlices(mgr), w.watchPeers(mgr), w.watchGrants(mgr),
+		w.watchOrders(mgr), w.watchReport(mgr), w.watchSlices(mgr), w.watchPeers(mgr), w.watchGrants(mgr), w.watchIsolation(mgr),
 		w.watchExports(mgr), w.publisher.watch(mgr), w.subscriber.watch(mgr), w.watchImports(mgr),
 	)
 }
@@ -110,8 +118,8 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 		indexer.IndexField(ctx, &v1alpha1.WorkerServiceImport{}, byNamespace, func(obj client.Object) []string {
 			return []string{string(obj.(*v1alpha1.WorkerServiceImport).Spec.ServiceNamespace)}
 		}),
-		indexer.IndexField(ctx, &v1alpha1.WorkerSliceConfig{}, byNamespace, func(obj client.Object) []string {
-			return obj.(*v1alpha1.WorkerSliceConfig).Spec.Namespaces
+		indexer.IndexField(ctx, &v1alpha1.WorkerServiceImport{}, byAlias, func(obj client.Object) []string {
+			return obj.(*v1alpha1.WorkerServiceImport).Spec.Aliases
 		}),
 		indexer.IndexField(ctx, &discoveryv1.EndpointSlice{}, byService, label(discoveryv1.LabelServiceName)),
 		indexer.IndexField(ctx, &discoveryv1.EndpointSlice{}, byImport, label(mcsv1beta1.LabelServiceName)),
@@ -150,12 +158,14 @@ func (w *worker) orders(ctx context.Context) (*v1alpha1.WorkerOrders, error) {
 // sliceOf returns the slice that holds a namespace in this cluster, or "".
 func (w *worker) sliceOf(ctx context.Context, namespace string) (string, error) {
 	var configs v1alpha1.WorkerSliceConfigList
-	if err := w.List(ctx, &configs, inSystem, client.MatchingFields{byNamespace: namespace}, client.UnsafeDisableDeepCopy); err != nil {
+	if err := w.List(ctx, &configs, inSystem, client.UnsafeDisableDeepCopy); err != nil {
 		return "", err
 	}
 	names := []string{""}
 	for _, config := range configs.Items {
-		names = append(names, config.Name)
+		if config.Spec.Holds(namespace) {
+			names = append(names, config.Name)
+		}
 	}
 	return slices.Max(names), nil // while a namespace moves, two may list it
 }

@@ -10,9 +10,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -41,6 +44,7 @@ func start(t *testing.T, env *testenv.Cluster) (w *worker, url string, stop func
 		if w, err = newWorker(ctx, mgr, Options{Pod: v1alpha1.LeaderPod{Node: "west-1", Name: "operator"}, CoreDNS: coredns.Manual}); err != nil {
 			return err
 		}
+		w.link.renewEvery = 200 * time.Millisecond
 		w.publisher.listen = func() (net.Listener, error) { return listener, nil }
 		return w.watch(mgr)
 	})
@@ -87,7 +91,7 @@ func TestWorker(t *testing.T) {
 		&rbacv1.RoleBinding{
 			ObjectMeta: named("hub", "worker"),
 			RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: "cluster-admin"},
-			Subjects:   []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: "hub", Name: "worker"}},
+			Subjects:   []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: "hub", Name: "worker"}, {Kind: "ServiceAccount", Namespace: "hub", Name: "next"}},
 		},
 		&corev1.Node{ObjectMeta: named("", "west-1"), Spec: corev1.NodeSpec{PodCIDRs: []string{"10.244.0.0/24"}}}, node)
 	w, url, stop := start(t, env)
@@ -99,7 +103,7 @@ func TestWorker(t *testing.T) {
 	env.MustEdit(t, secret, func() {
 		secret.StringData = map[string]string{"ca.crt": string(env.Config.CAData), "token": "wrong", "namespace": "hub", "project": "demo", "cluster": "west", "hubID": "one"}
 	})
-	env.AwaitReason(t, orders, "HubUnreachable")
+	env.AwaitReason(t, orders, "HubRefuses")
 	env.MustEdit(t, secret, func() { secret.StringData = map[string]string{"token": env.Token(t, "hub", "worker") + "\r\n"} })
 	env.AwaitReason(t, orders, "NoOrders")
 
@@ -118,12 +122,12 @@ func TestWorker(t *testing.T) {
 	env.AwaitReason(t, orders, "Ready")
 	imp := &mcsv1beta1.ServiceImport{ObjectMeta: named("shop", "web")}
 	export := &mcsv1beta1.ServiceExport{ObjectMeta: named("shop", "web")}
+	report := &v1alpha1.WorkerReport{ObjectMeta: named("hub", v1alpha1.ReportName)}
 	exportReport := &v1alpha1.ServiceExportConfig{ObjectMeta: named("hub", "web.shop")}
 
-	t.Run("the report has the gateway, the cluster's ranges and the serial", func(t *testing.T) {
-		report := &v1alpha1.WorkerReport{ObjectMeta: named("hub", v1alpha1.ReportName)}
+	t.Run("the report has the gateway, the cluster's ranges and the hub of its orders", func(t *testing.T) {
 		env.AwaitObject(t, report, func() bool {
-			return report.Spec.Serial == 5 && slices.Equal(report.Spec.Gateways, node.Spec.Lanes) && slices.Contains(report.Spec.Ranges, "10.244.0.0/24")
+			return report.Spec.HubID == "one" && slices.Equal(report.Spec.Gateways, node.Spec.Lanes) && slices.Contains(report.Spec.Ranges, "10.244.0.0/24")
 		})
 	})
 
@@ -172,11 +176,69 @@ func TestWorker(t *testing.T) {
 		w.subscriber.mu.Unlock()
 		w.subscriber.store(east, wire.Update[plan.Exported]{Put: map[string]plan.Exported{"web.shop": {Slice: "shop", Groups: map[string]plan.Group{"g": {
 			Ports:     []plan.Port{{Protocol: "TCP", Port: 80, Target: 8080}},
-			Endpoints: []plan.Endpoint{{Address: netip.MustParseAddr("10.1.16.1")}, {Address: netip.MustParseAddr("10.1.0.9")}},
+			Endpoints: []plan.Endpoint{{Address: netip.MustParseAddr("10.1.16.1"), Ready: true}, {Address: netip.MustParseAddr("10.1.0.9")}},
 		}}}}})
 		w.wake.imports.Fire(kube.SystemKey("web.shop"))
 		awaitEndpoints(t, env, "east 10.1.16.1:8080", "west 10.1.0.5:3000")
 		env.AwaitObject(t, imp, func() bool { return meta.IsStatusConditionTrue(imp.Status.Conditions, "Ready") })
+	})
+
+	t.Run("allow-from keeps endpoints from other clusters, and tells the nodes", func(t *testing.T) {
+		env.MustEdit(t, export, func() { export.Annotations = map[string]string{v1alpha1.AnnotationAllowFrom: " South, north "} })
+		own := &discoveryv1.EndpointSlice{ObjectMeta: named("shop", kube.UniqueName("web", "west", kube.Digest("web-1")))}
+		env.AwaitObject(t, own, func() bool { return own.Annotations[v1alpha1.AnnotationAllowFrom] == "north,south" })
+		testenv.Await(t, func() error {
+			if _, update := firstUpdate(t, url, "127.0.1.9"); len(update.Put) > 0 {
+				return fmt.Errorf("east still gets %+v", update)
+			}
+			return nil
+		})
+	})
+
+	t.Run("a dead cluster's endpoints are not ready until it answers again", func(t *testing.T) {
+		east := &discoveryv1.EndpointSlice{ObjectMeta: named("shop", kube.UniqueName("web", "east", kube.Digest("g")))}
+		for _, dead := range [][]string{{"east"}, nil} {
+			node.Status.UnreachableClusters = dead
+			testenv.Must(t, env.Status().Update(t.Context(), node))
+			env.AwaitObject(t, east, func() bool { return *east.Endpoints[0].Conditions.Ready == (dead == nil) })
+		}
+	})
+
+	t.Run("an export says why an alias is not served", func(t *testing.T) {
+		awaitAliases := func(reason string) {
+			env.AwaitObject(t, export, func() bool {
+				cond := meta.FindStatusCondition(export.Status.Conditions, conditionAliases)
+				return cond != nil && cond.Reason == reason
+			})
+		}
+		env.MustEdit(t, export, func() { export.Annotations[v1alpha1.AnnotationAliases] = "Web.Corp.Example." })
+		awaitAliases("NotAllowed")
+		env.MustEdit(t, importOrder, func() { importOrder.Spec.Aliases = []string{"web.corp.example"} })
+		awaitAliases("Served")
+	})
+
+	t.Run("isolation comes and goes with its order", func(t *testing.T) {
+		order := &v1alpha1.WorkerSliceConfig{ObjectMeta: named("hub", "shop")}
+		policy := &networkingv1.NetworkPolicy{ObjectMeta: named("shop", plan.IsolationPolicy)}
+		env.MustEdit(t, order, func() { order.Spec.Isolation = &v1alpha1.Isolation{AllowedNamespaces: []string{"h*"}} })
+		env.AwaitObject(t, policy, func() bool {
+			return slices.Equal(policy.Spec.Ingress[0].From[0].NamespaceSelector.MatchExpressions[0].Values, []string{"hub", "kube-system", "shop"})
+		})
+		env.MustEdit(t, order, func() { order.Spec.Isolation = nil })
+		env.AwaitGone(t, policy)
+	})
+
+	t.Run("an offered token is saved and used, and the synced Secret is left alone", func(t *testing.T) {
+		env.MustCreate(t, &corev1.ServiceAccount{ObjectMeta: named("hub", "next")})
+		token, version := env.Token(t, "hub", "next"), secret.ResourceVersion
+		env.MustCreate(t, &corev1.Secret{ObjectMeta: named("hub", v1alpha1.OfferedTokenName), StringData: map[string]string{"token": token}})
+		lease := &coordinationv1.Lease{ObjectMeta: named("hub", v1alpha1.ReportName)}
+		env.AwaitObject(t, lease, func() bool {
+			return lease.Annotations[v1alpha1.AnnotationToken] == kube.Digest(token) && lease.Annotations[v1alpha1.AnnotationSerial] == "5"
+		})
+		env.AwaitObject(t, secret, func() bool { return secret.ResourceVersion == version })
+		// From here on, only the saved token works.
+		testenv.Must(t, env.Delete(t.Context(), &corev1.ServiceAccount{ObjectMeta: named("hub", "worker")}))
 	})
 
 	stop()
@@ -206,5 +268,22 @@ func TestWorker(t *testing.T) {
 		env.MustEdit(t, index, func() { index.Spec.HubID = "one" })
 		env.AwaitGone(t, imp)
 		awaitEndpoints(t, env)
+	})
+
+	t.Run("a worker that has joined again reports what it holds", func(t *testing.T) {
+		env.MustEdit(t, secret, func() { secret.StringData = map[string]string{"hubID": "two"} })
+		env.AwaitReason(t, orders, "ForeignOrders")
+		env.AwaitObject(t, report, func() bool {
+			return report.Spec.HubID == "one" && report.Spec.Slices[0].Subnet == "10.1.0.0/16"
+		})
+		env.MustEdit(t, index, func() { index.Spec.HubID, index.Spec.Serial = "two", 1 })
+		env.AwaitObject(t, report, func() bool { return report.Spec.HubID == "two" })
+	})
+
+	t.Run("ordered to leave, it answers, and keeps nothing", func(t *testing.T) {
+		env.MustEdit(t, index, func() { index.Spec.Leave, index.Spec.Serial, index.Spec.Slices = true, 2, nil })
+		for _, obj := range []client.Object{report, secret, &corev1.Secret{ObjectMeta: localMeta(v1alpha1.SavedTokenName)}, &v1alpha1.WorkerSliceConfig{ObjectMeta: localMeta("shop")}, orders} {
+			env.AwaitGone(t, obj)
+		}
 	})
 }

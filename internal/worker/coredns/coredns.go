@@ -7,16 +7,17 @@ package coredns
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -38,12 +39,8 @@ const (
 	Manual Mode = "manual"
 )
 
-const (
-	customName = "coredns-custom"
-	customKey  = "skein.server"
-	// recheck is how often an edit is looked for. A watch would take the right to read all of kube-system.
-	recheck = 30 * time.Second
-)
+// recheck is how often an edit is looked for. A watch would take the right to read all of kube-system.
+const recheck = 30 * time.Second
 
 var resolverKey = kube.SystemKey("skein-resolver")
 
@@ -73,6 +70,12 @@ func Setup(mgr ctrl.Manager, mode Mode, changed func()) (*Forward, error) {
 	first.Fire(resolverKey)
 	return f, ctrl.NewControllerManagedBy(mgr).Named("worker-coredns").
 		For(&corev1.Service{}, builder.WithPredicates(isResolver)).
+		Watches(&v1alpha1.WorkerServiceImport{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
+			if len(obj.(*v1alpha1.WorkerServiceImport).Status.Aliases) == 0 {
+				return nil
+			}
+			return []reconcile.Request{{NamespacedName: resolverKey}}
+		})).
 		WatchesRawSource(first).
 		Complete(f)
 }
@@ -108,58 +111,45 @@ func (f *Forward) sync(ctx context.Context) error {
 	if err := f.client.Get(ctx, resolverKey, &resolver); err != nil {
 		return fmt.Errorf("%w; run `skein install` again", err)
 	}
-	main, err := f.configMap(ctx, "coredns")
-	if err == nil && main.Name == "" {
-		main, err = f.configMap(ctx, "rke2-coredns-rke2-coredns")
-	}
+	config, err := read(ctx, f.live, f.client)
 	if err != nil {
 		return err
 	}
-	corefile, block := main.Data["Corefile"], serverBlock(resolver.Spec.ClusterIP)
-	custom := f.mode == Custom || f.mode == Auto && importsCustom(corefile)
+	theirs := config.theirs()
+	custom := f.mode == Custom || f.mode == Auto && importsCustom(theirs)
 	switch {
-	case servesZone(corefile):
-		return fmt.Errorf("the Corefile already names %s or %s; take that out", v1alpha1.ClusterSetZone, v1alpha1.SliceZone)
-	case !custom && corefile == "":
+	case namesZone(theirs, v1alpha1.ClusterSetZone, v1alpha1.SliceZone):
+		return fmt.Errorf("its configuration already names %s or %s; take that out", v1alpha1.ClusterSetZone, v1alpha1.SliceZone)
+	case !custom && config.corefile() == "":
 		return fmt.Errorf("%s has no Corefile; install CoreDNS", metav1.NamespaceSystem)
 	}
+	aliases, err := f.aliases(ctx)
+	if err != nil {
+		return err
+	}
+	// Only the aliases themselves are forwarded, so the rest of their domains resolves as before.
+	aliases = slices.DeleteFunc(aliases, func(alias string) bool { return namesZone(theirs, alias) })
+	block := serverBlock(resolver.Spec.ClusterIP, aliases...)
+
 	// The old place is cleared first, because CoreDNS refuses a zone that it is given twice.
 	if custom {
-		if err := f.setCorefile(ctx, main, withoutBlock(corefile)); err != nil {
+		if err := config.setCorefile(ctx, withoutBlock(config.corefile())); err != nil {
 			return err
 		}
-		return f.setCustom(ctx, block)
+		return config.setCustom(ctx, block)
 	}
-	if err := f.setCustom(ctx, ""); err != nil {
+	if err := config.setCustom(ctx, ""); err != nil {
 		return err
 	}
-	return f.setCorefile(ctx, main, withBlock(corefile, block))
+	return config.setCorefile(ctx, withBlock(config.corefile(), block))
 }
 
-// configMap returns an empty ConfigMap for one that does not exist.
-func (f *Forward) configMap(ctx context.Context, name string) (*corev1.ConfigMap, error) {
-	var cm corev1.ConfigMap
-	return &cm, client.IgnoreNotFound(f.live.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceSystem, Name: name}, &cm))
-}
-
-func (f *Forward) setCorefile(ctx context.Context, cm *corev1.ConfigMap, corefile string) error {
-	if cm.Data["Corefile"] == corefile {
-		return nil
+func (f *Forward) aliases(ctx context.Context) (aliases []string, err error) {
+	var imports v1alpha1.WorkerServiceImportList
+	err = f.client.List(ctx, &imports, client.InNamespace(v1alpha1.SystemNamespace), client.UnsafeDisableDeepCopy)
+	for _, imp := range imports.Items {
+		aliases = append(aliases, imp.Status.Aliases...)
 	}
-	patch := client.MergeFromWithOptions(cm.DeepCopy(), client.MergeFromWithOptimisticLock{})
-	cm.Data["Corefile"] = corefile
-	return f.client.Patch(ctx, cm, patch, client.FieldOwner(v1alpha1.ManagedBy))
-}
-
-// setCustom owns one key of coredns-custom, and removes it if block is empty.
-func (f *Forward) setCustom(ctx context.Context, block string) error {
-	cm, err := f.configMap(ctx, customName)
-	if err != nil || cm.Data[customKey] == block {
-		return err
-	}
-	want := corev1ac.ConfigMap(customName, metav1.NamespaceSystem)
-	if block != "" {
-		want.WithData(map[string]string{customKey: block})
-	}
-	return f.client.Apply(ctx, want, client.FieldOwner(v1alpha1.ManagedBy), client.ForceOwnership)
+	slices.Sort(aliases)
+	return slices.Compact(aliases), err
 }

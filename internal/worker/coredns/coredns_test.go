@@ -8,17 +8,26 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/testenv"
 )
 
 func TestForward(t *testing.T) {
 	const plain, importing = ".:53 {\r\n    whoami # not slice.local\r\n}\r\n", ".:53 {\n    whoami\n}\nimport custom/*.server\n"
+	const theirs = "kept.example:53 {\n}\n"
 	env := testenv.NewCluster(t)
 	resolver := &corev1.Service{ObjectMeta: testenv.Named(resolverKey.Namespace, resolverKey.Name), Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 53}}}}
 	main := &corev1.ConfigMap{ObjectMeta: testenv.Named("kube-system", "coredns")}
-	custom := &corev1.ConfigMap{ObjectMeta: testenv.Named("kube-system", customName), Data: map[string]string{"theirs.server": "kept"}}
+	custom := &corev1.ConfigMap{ObjectMeta: testenv.Named("kube-system", customName), Data: map[string]string{"theirs.server": theirs}}
 	env.MustCreate(t, resolver, main, custom)
-	block := serverBlock(resolver.Spec.ClusterIP)
+	imp := &v1alpha1.WorkerServiceImport{ObjectMeta: testenv.Named(v1alpha1.SystemNamespace, "db.shop"), Spec: v1alpha1.WorkerServiceImportSpec{
+		ServiceDefinition: v1alpha1.ServiceDefinition{SliceName: "s", ServiceNamespace: "shop", ServiceName: "db", Type: "Headless"},
+		SourceClusters:    []string{"west"},
+	}}
+	env.MustCreate(t, imp)
+	imp.Status.Aliases = []string{"db.corp.example", "kept.example"} // the second is somebody's zone already
+	testenv.Must(t, env.Status().Update(t.Context(), imp))
+	block := serverBlock(resolver.Spec.ClusterIP, "db.corp.example")
 	marked := blockStart + "\n" + block + blockEnd + "\n"
 
 	for _, tc := range []struct {
@@ -47,11 +56,17 @@ func TestForward(t *testing.T) {
 			if first, second := pass(), pass(); first != second {
 				t.Error("a second pass wrote")
 			}
-			if main.Data["Corefile"] != tc.after || custom.Data[customKey] != tc.key || custom.Data["theirs.server"] != "kept" {
+			if main.Data["Corefile"] != tc.after || custom.Data[customKey] != tc.key || custom.Data["theirs.server"] != theirs {
 				t.Errorf("got Corefile %q and %q", main.Data["Corefile"], custom.Data)
 			}
 			if err := f.Problem(); (err == nil) != (tc.fault == "") || err != nil && !strings.Contains(err.Error(), tc.fault) {
 				t.Errorf("the problem is %v, want %q", err, tc.fault)
+			}
+
+			testenv.Must(t, Remove(t.Context(), env))
+			left, err := read(t.Context(), env, env)
+			if err != nil || left.corefile() != withoutBlock(tc.before) || len(left.custom.Data) != 1 {
+				t.Errorf("Remove left %q and %q (%v)", left.corefile(), left.custom.Data, err)
 			}
 		})
 	}

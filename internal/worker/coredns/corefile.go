@@ -2,6 +2,7 @@ package coredns
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/skein-project/skein/api/v1alpha1"
@@ -12,9 +13,10 @@ const (
 	blockEnd   = "# END skein.dev"
 )
 
-// serverBlock forwards Skein's zones to the resolver. It has no cache, so an answer is as fresh as the resolver's.
-func serverBlock(resolver string) string {
-	return fmt.Sprintf("%s:53 %s:53 {\n    errors\n    forward . %s\n}\n", v1alpha1.ClusterSetZone, v1alpha1.SliceZone, resolver)
+// serverBlock forwards Skein's zones and some aliases to the resolver. It has no cache, so an answer is as fresh as the resolver's.
+func serverBlock(resolver string, aliases ...string) string {
+	zones := append([]string{v1alpha1.ClusterSetZone, v1alpha1.SliceZone}, aliases...)
+	return fmt.Sprintf("%s:53 {\n    errors\n    forward . %s\n}\n", strings.Join(zones, ":53 "), resolver)
 }
 
 // withoutBlock returns a Corefile as it was before Skein marked a block in it.
@@ -46,12 +48,11 @@ func importsCustom(corefile string) bool {
 	})
 }
 
-// servesZone reports whether someone else's server block has one of Skein's zones. With two, CoreDNS would not start.
-func servesZone(corefile string) bool {
-	return hasLine(withoutBlock(corefile), func(line string) bool {
+// namesZone reports whether a configuration has one of the zones. Given a zone twice, CoreDNS would not start.
+func namesZone(config string, zones ...string) bool {
+	return hasLine(config, func(line string) bool {
 		for word := range strings.FieldsFuncSeq(strings.ToLower(line), func(r rune) bool { return strings.ContainsRune(" \t,{", r) }) {
-			zone := strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(word, "dns://"), ":53"), ".")
-			if zone == v1alpha1.ClusterSetZone || zone == v1alpha1.SliceZone {
+			if slices.Contains(zones, strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(word, "dns://"), ":53"), ".")) {
 				return true
 			}
 		}

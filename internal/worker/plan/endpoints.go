@@ -1,8 +1,10 @@
 package plan
 
 import (
+	"maps"
 	"net/netip"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -19,6 +21,19 @@ type Exported struct {
 	Slice string `json:"slice"`
 	// Groups mirror the Service's EndpointSlices, by name, so that a pod's change rewrites one small object.
 	Groups map[string]Group `json:"groups,omitempty"`
+
+	// AllowFrom lists the other clusters that may connect; nil means all. It is not sent.
+	AllowFrom []string `json:"-"`
+	// Lack says why no endpoint is ready, and is zero if one is. It is not sent.
+	Lack Lack `json:"-"`
+}
+
+// Lack is the reason and message of a condition.
+type Lack struct{ Reason, Message string }
+
+// Allows reports whether another cluster may connect.
+func (e Exported) Allows(cluster string) bool {
+	return e.AllowFrom == nil || slices.Contains(e.AllowFrom, cluster)
 }
 
 // Group is endpoints that have the same ports.
@@ -43,30 +58,12 @@ type Endpoint struct {
 	Terminating bool       `json:"terminating,omitempty"`
 }
 
-// Definition describes a Service for the hub.
-func Definition(slice string, export *mcsv1beta1.ServiceExport, service *corev1.Service) v1alpha1.ServiceDefinition {
-	def := v1alpha1.ServiceDefinition{
-		SliceName:        v1alpha1.Name(slice),
-		ServiceNamespace: v1alpha1.Name(service.Namespace),
-		ServiceName:      v1alpha1.Name(service.Name),
-		Type:             mcsv1beta1.ClusterSetIP,
-		Labels:           export.Spec.ExportedLabels,
-		Annotations:      export.Spec.ExportedAnnotations,
-	}
-	if service.Spec.ClusterIP == corev1.ClusterIPNone {
-		def.Type = mcsv1beta1.Headless
-	}
-	for _, p := range service.Spec.Ports {
-		def.Ports = append(def.Ports, mcsv1beta1.ServicePort{Name: p.Name, Protocol: p.Protocol, AppProtocol: p.AppProtocol, Port: p.Port})
-	}
-	return def
-}
-
 // Export translates a Service's endpoints to slice addresses. It covers only
 // attached pods of the Service's own namespace, and knows them by UID, so a pod
 // remade under the same name never inherits an address.
 func Export(slice string, service *corev1.Service, sources []discoveryv1.EndpointSlice, pods map[string]v1alpha1.SlicePod) Exported {
 	exported := Exported{Slice: slice, Groups: map[string]Group{}}
+	var selected, attached, ready bool
 	for _, source := range sources {
 		if families := service.Spec.IPFamilies; len(families) > 0 && string(source.AddressType) != string(families[0]) {
 			continue // a dual-stack Service lists each pod twice
@@ -80,11 +77,13 @@ func Export(slice string, service *corev1.Service, sources []discoveryv1.Endpoin
 			}
 		}
 		for _, e := range source.Endpoints {
+			selected = true
 			pod := pods[string(ptr.Deref(e.TargetRef, corev1.ObjectReference{}).UID)]
 			if addr, err := netip.ParseAddr(pod.Addresses[slice]); err == nil && pod.Namespace == service.Namespace {
+				attached, ready = true, ready || ptr.Deref(e.Conditions.Ready, true)
 				group.Endpoints = append(group.Endpoints, Endpoint{
 					Address:     addr,
-					Hostname:    ptr.Deref(e.Hostname, ""),
+					Hostname:    hostname(service, e),
 					Ready:       ptr.Deref(e.Conditions.Ready, true),
 					Serving:     ptr.Deref(e.Conditions.Serving, true),
 					Terminating: ptr.Deref(e.Conditions.Terminating, false),
@@ -96,7 +95,26 @@ func Export(slice string, service *corev1.Service, sources []discoveryv1.Endpoin
 			exported.Groups[source.Name] = group
 		}
 	}
+	switch {
+	case ready && len(service.Spec.Ports) > 0 && !slices.ContainsFunc(slices.Collect(maps.Values(exported.Groups)), func(g Group) bool { return len(g.Ports) > 0 }):
+		exported.Lack = Lack{"NoPorts", "no pod has a port that the Service's targetPort names; correct the name in one of them"}
+	case ready:
+	case attached:
+		exported.Lack = Lack{"NoReadyPods", "none of the Service's pods is ready; check their readiness probes"}
+	case selected:
+		exported.Lack = Lack{"NotInSlice", "none of the Service's endpoints is a pod in the slice; host-network pods, pods labelled " + v1alpha1.LabelExclude + " and hand-written addresses cannot be exported"}
+	default:
+		exported.Lack = Lack{"NoPods", "the Service has no endpoints in this cluster; check its selector, and that its pods are running"}
+	}
 	return exported
+}
+
+// hostname names a headless Service's pod as the cluster's own DNS does: by its address there, if by nothing better.
+func hostname(service *corev1.Service, e discoveryv1.Endpoint) string {
+	if e.Hostname != nil || !headless(service) {
+		return ptr.Deref(e.Hostname, "")
+	}
+	return strings.NewReplacer(".", "-", ":", "-").Replace(e.Addresses[0]) // the API server requires one
 }
 
 // Import turns what a cluster sent into the bodies of EndpointSlices, by group.
@@ -129,4 +147,26 @@ func Import(def v1alpha1.ServiceDefinition, sent Exported, blocks []netip.Prefix
 		}
 	}
 	return imported
+}
+
+// LeaveOut marks the endpoints of dead clusters as neither ready nor serving,
+// which takes them out of DNS and out of gateways. If that would leave a
+// balanced Service with none, all stay: a wrong verdict must not be an outage.
+func LeaveOut(imported []*discoveryv1.EndpointSlice, kind mcsv1beta1.ServiceImportType, dead []string) {
+	isDead := func(s *discoveryv1.EndpointSlice) bool {
+		return slices.Contains(dead, s.Labels[mcsv1beta1.LabelSourceCluster])
+	}
+	serves := func(s *discoveryv1.EndpointSlice) bool {
+		return !isDead(s) && slices.ContainsFunc(s.Endpoints, func(e discoveryv1.Endpoint) bool { return ptr.Deref(e.Conditions.Serving, true) })
+	}
+	if kind != mcsv1beta1.Headless && !slices.ContainsFunc(imported, serves) {
+		return
+	}
+	for _, s := range imported {
+		if isDead(s) {
+			for i := range s.Endpoints {
+				s.Endpoints[i].Conditions.Ready, s.Endpoints[i].Conditions.Serving = new(false), new(false)
+			}
+		}
+	}
 }

@@ -108,6 +108,18 @@ func (n Node) externalAddress() netip.Addr {
 	return netip.Addr{}
 }
 
+// NodeIPs returns the address of each node, its external one if it has any, for at most 256.
+func NodeIPs(nodes []Node) (addresses []string) {
+	for _, n := range nodes[:min(len(nodes), 256)] {
+		if external := n.externalAddress(); external.IsValid() {
+			addresses = append(addresses, external.String())
+		} else if i := slices.IndexFunc(n.Status.Addresses, func(a corev1.NodeAddress) bool { return a.Type == corev1.NodeInternalIP }); i >= 0 {
+			addresses = append(addresses, n.Status.Addresses[i].Address)
+		}
+	}
+	return addresses
+}
+
 // Ranges returns the IPv4 addresses that the cluster uses for itself, as far as Kubernetes records them.
 func Ranges(nodes []Node, serviceRanges []string) []string {
 	const limit = 256

@@ -1,7 +1,8 @@
 // Package plan makes a worker's decisions, as pure functions.
 //
 // pieces.go cuts blocks up for nodes and imports, nodes.go chooses gateways and
-// describes the cluster, and endpoints.go says what travels between workers.
+// describes the cluster, definition.go and endpoints.go say what travels to the
+// hub and to other workers, and isolation.go writes NetworkPolicies.
 package plan
 
 import (

@@ -18,3 +18,17 @@ rules:
   verbs:
   - list
   - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: skein-resolver
+  namespace: skein-system
+rules:
+- apiGroups:
+  - skein.dev
+  resources:
+  - workerserviceimports
+  verbs:
+  - list
+  - watch

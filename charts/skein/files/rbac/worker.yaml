@@ -51,7 +51,19 @@ rules:
   - watch
 - apiGroups:
   - networking.k8s.io
+  resourceNames:
+  - skein-isolation
   resources:
+  - networkpolicies
+  verbs:
+  - create
+  - delete
+  - get
+  - patch
+- apiGroups:
+  - networking.k8s.io
+  resources:
+  - networkpolicies
   - servicecidrs
   verbs:
   - list
@@ -93,6 +105,25 @@ rules:
   verbs:
   - list
   - watch
+- apiGroups:
+  - ""
+  resourceNames:
+  - skein-hub
+  resources:
+  - secrets
+  verbs:
+  - delete
+- apiGroups:
+  - ""
+  resourceNames:
+  - skein-hub-token
+  resources:
+  - secrets
+  verbs:
+  - create
+  - delete
+  - get
+  - patch
 - apiGroups:
   - skein.dev
   resources:

@@ -1,0 +1,84 @@
+package coredns
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+)
+
+const (
+	customName = "coredns-custom"
+	customKey  = "skein.server"
+)
+
+// config is CoreDNS's two ConfigMaps. One that does not exist is empty.
+type config struct {
+	writer       client.Writer
+	main, custom corev1.ConfigMap
+}
+
+// Remove takes all that Skein wrote out of CoreDNS's configuration. The client must not read from a cache.
+func Remove(ctx context.Context, c client.Client) error {
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		config, err := read(ctx, c, c)
+		if err != nil {
+			return err
+		}
+		return errors.Join(config.setCorefile(ctx, withoutBlock(config.corefile())), config.setCustom(ctx, ""))
+	})
+}
+
+func read(ctx context.Context, live client.Reader, writer client.Writer) (*config, error) {
+	get := func(name string, cm *corev1.ConfigMap) error {
+		return client.IgnoreNotFound(live.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceSystem, Name: name}, cm))
+	}
+	c := &config{writer: writer}
+	err := errors.Join(get("coredns", &c.main), get(customName, &c.custom))
+	if err == nil && c.main.Name == "" {
+		err = get("rke2-coredns-rke2-coredns", &c.main)
+	}
+	return c, err
+}
+
+func (c *config) corefile() string { return c.main.Data["Corefile"] }
+
+// theirs returns all of the configuration that Skein did not write.
+func (c *config) theirs() string {
+	text := withoutBlock(c.corefile())
+	for _, key := range slices.Sorted(maps.Keys(c.custom.Data)) {
+		if key != customKey {
+			text += "\n" + c.custom.Data[key]
+		}
+	}
+	return text
+}
+
+func (c *config) setCorefile(ctx context.Context, corefile string) error {
+	if c.corefile() == corefile {
+		return nil
+	}
+	patch := client.MergeFromWithOptions(c.main.DeepCopy(), client.MergeFromWithOptimisticLock{})
+	c.main.Data["Corefile"] = corefile
+	return c.writer.Patch(ctx, &c.main, patch, client.FieldOwner(v1alpha1.ManagedBy))
+}
+
+// setCustom owns one key of coredns-custom, and removes it if block is empty.
+func (c *config) setCustom(ctx context.Context, block string) error {
+	if c.custom.Data[customKey] == block {
+		return nil
+	}
+	want := corev1ac.ConfigMap(customName, metav1.NamespaceSystem)
+	if block != "" {
+		want.WithData(map[string]string{customKey: block})
+	}
+	return c.writer.Apply(ctx, want, client.FieldOwner(v1alpha1.ManagedBy), client.ForceOwnership)
+}
