@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -56,6 +57,18 @@ func (f *clusterFlags) withTimeout(cmd *cobra.Command) (context.Context, context
 
 func (f *clusterFlags) connect(ctx context.Context, name string) (*remote.Cluster, error) {
 	return remote.Connect(ctx, f.kubeconfig, name)
+}
+
+// connectLeaver reaches a worker and, if it can, its hub. The hub is nil if it is not named or does not answer.
+func (f *clusterFlags) connectLeaver(ctx context.Context, hubContext string, p *progress) (hub, worker *remote.Cluster, err error) {
+	if worker, err = f.connect(ctx, f.context); err != nil || hubContext == "" {
+		return nil, worker, err
+	}
+	if hub, err = f.connect(ctx, hubContext); errors.Is(err, remote.ErrUnreachable) {
+		p.Warn("going on without the hub: %v", err)
+		return nil, worker, nil
+	}
+	return hub, worker, err
 }
 
 func usageError(cmd *cobra.Command, err error) error {

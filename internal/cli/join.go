@@ -20,7 +20,11 @@ func newJoinCommand() *cobra.Command {
 		Short: "Join a cluster to a project on a hub",
 		Long: `Join a cluster, under the name NAME, to a project on a hub, and wait until it
 follows the hub. The project is made if it is missing. Both clusters must have
-Skein installed; they may be the same cluster.`,
+Skein installed; they may be the same cluster.
+
+On the hub, a read-write user of the project has rights enough. If the contexts
+are in different files, list both in KUBECONFIG. After a hub is wiped or
+restored from a backup, run the same command again for each cluster.`,
 		Example: "  skein join west --project demo --hub-context east --context west",
 		Args:    argsNamed("NAME"),
 		RunE: func(cmd *cobra.Command, args []string) error {

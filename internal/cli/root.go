@@ -51,6 +51,9 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(newDemoCommand(), newInstallCommand(), newJoinCommand(), newStatusCommand(), newLabCommand(), newImageCommand())
+	root.AddCommand(
+		newDemoCommand(), newInstallCommand(), newUninstallCommand(), newJoinCommand(), newLeaveCommand(),
+		newKubeconfigCommand(), newStatusCommand(), newLabCommand(), newImageCommand(),
+	)
 	return root
 }

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -24,8 +26,9 @@ func newStatusCommand() *cobra.Command {
 		Short: "Show clusters, slices, exports, gateways and records",
 		Long: `Show what one cluster knows, with the reason for whatever is not ready.
 
-A hub shows the clusters, slices and exports of all its projects; a worker shows
-its own view of them. Gateways, routes and records are the cluster's own.`,
+A hub shows the clusters, slices and exports of all its projects, or with a
+project's kubeconfig of that one; a worker shows its own view of them.
+Gateways, routes and records are the cluster's own.`,
 		Args: argsNamed(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if output != "table" && output != "json" {
@@ -66,13 +69,24 @@ func printStatus(out io.Writer, r *status.Report) error {
 		fmt.Fprintf(w, "%s is not a hub with workers, nor a worker, as far as you can see.\n", r.Context)
 	}
 	serviceRow := func(s status.Service) []string {
-		return []string{s.Namespace + "/" + s.Name, s.Slice, list(s.Clusters), list(s.Ports), verdict(s.State)}
+		state := strings.Join(append([]string{verdict(s.State)}, s.Warnings...), " ! ")
+		return []string{s.Namespace + "/" + s.Name, s.Slice, list(s.Clusters), list(s.Ports), state}
 	}
-	table(w, "clusters", r.Clusters, "CLUSTER\tPROJECT\tENDPOINT", func(c status.Cluster) []string {
-		return []string{c.Name, c.Project, list(c.Endpoints), verdict(c.State)}
-	})
+	if r.Role == status.Hub {
+		table(w, "clusters", r.Clusters, "CLUSTER\tPROJECT\tREGION\tNODES\tENDPOINT", func(c status.Cluster) []string {
+			return []string{c.Name, c.Project, c.Region, strconv.Itoa(c.Nodes), list(c.Endpoints), verdict(c.State)}
+		})
+	} else {
+		table(w, "clusters", r.Clusters, "CLUSTER\tPROJECT\tENDPOINT", func(c status.Cluster) []string {
+			return []string{c.Name, c.Project, list(c.Endpoints), verdict(c.State)}
+		})
+	}
 	table(w, "slices", r.Slices, "SLICE\tPROJECT\tSUBNET\tCLUSTERS\tNAMESPACES", func(s status.Slice) []string {
-		return []string{s.Name, s.Project, s.Subnet, list(s.Clusters), list(s.Namespaces), verdict(s.State)}
+		members := list(s.Clusters)
+		if s.AllClusters {
+			members = "* (" + cmp.Or(members, "none") + ")"
+		}
+		return []string{s.Name, s.Project, s.Subnet, members, list(s.Namespaces), verdict(s.State)}
 	})
 	table(w, "exports", r.Exports, "EXPORT\tSLICE\tFROM\tPORTS", serviceRow)
 	if r.Role == status.Worker {

@@ -77,8 +77,8 @@ func loadShop() (*shop, error) {
 // adapt replaces the lab's names with the user's.
 func (s *shop) adapt(opts Options, at place, published bool) {
 	s.slice.Namespace, s.slice.Name = at.projectNamespace, opts.Namespace
-	s.slice.Spec.Clusters = []v1alpha1.Name{v1alpha1.Name(at.front), v1alpha1.Name(at.back)}
-	s.slice.Spec.NamespaceIsolationProfile.ApplicationNamespaces[0].Namespace = v1alpha1.Name(opts.Namespace)
+	s.slice.Spec.Clusters = v1alpha1.ClusterSet{at.front, at.back}
+	s.slice.Spec.NamespaceIsolationProfile.ApplicationNamespaces[0].Namespace = opts.Namespace
 	s.namespace.Name = opts.Namespace
 	for _, obj := range append(s.backend(), s.frontend()...) {
 		obj.SetNamespace(opts.Namespace)

@@ -45,6 +45,8 @@ const (
 // Helm's default is the program's name, which would make `helm upgrade` conflict with every field.
 func init() { helmkube.ManagedFieldsManager = "helm" }
 
+var quiet = action.ConfigurationSetLogger(slog.DiscardHandler)
+
 // helm reads and writes Skein's release in one cluster.
 type helm struct {
 	context string
@@ -61,7 +63,7 @@ func newHelm(c *remote.Cluster) (*helm, error) {
 	if err != nil {
 		return nil, err
 	}
-	config := action.NewConfiguration(action.ConfigurationSetLogger(slog.DiscardHandler))
+	config := action.NewConfiguration(quiet)
 	if err := config.Init(clients{c.Config, memory.NewMemCacheClient(server)}, v1alpha1.SystemNamespace, "secret"); err != nil {
 		return nil, fmt.Errorf("set up Helm: %w", err)
 	}

@@ -1,7 +1,8 @@
-// Package install puts Skein on a cluster (install.go), and joins a cluster to
-// a hub's project (join.go).
+// Package install puts Skein on a cluster (install.go) and takes it off
+// (uninstall.go), joins a cluster to a hub's project (join.go) and takes it out
+// (leave.go), and lets a project's users in (kubeconfig.go).
 //
-// Both check what they can before the first write, and both can be run again:
+// Each checks what it can before the first write, and each can be run again:
 // after a success that changes nothing, and after an interruption it finishes
 // the job. Every manifest comes from the embedded chart, so `helm` sees an
 // ordinary release.
@@ -14,6 +15,9 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -65,6 +69,9 @@ func Install(ctx context.Context, c *remote.Cluster, opts Options, progress Prog
 	if err != nil {
 		return err
 	}
+	if err := awaitNamespace(ctx, c); err != nil {
+		return err
+	}
 	last, err := helm.settled(ctx, progress)
 	if err != nil {
 		return err
@@ -97,6 +104,9 @@ func Install(ctx context.Context, c *remote.Cluster, opts Options, progress Prog
 	if err := ensureNamespace(ctx, c); err != nil {
 		return err
 	}
+	if err := stopCleanup(ctx, c); err != nil {
+		return err
+	}
 	if err := helm.apply(ctx, last, next.settings); err != nil {
 		return err
 	}
@@ -104,8 +114,35 @@ func Install(ctx context.Context, c *remote.Cluster, opts Options, progress Prog
 	if err := remote.Await(ctx, "Skein's pods in "+c.Context, func() error { return rolledOut(ctx, c) }); err != nil {
 		return err
 	}
+	if slices.Contains(next.modules, Hub) {
+		if err := awaitAdmission(ctx, c); err != nil {
+			return err
+		}
+	}
 	progress.Done("%s runs Skein, with modules %s", c.Context, strings.Join(next.modules, ", "))
 	return nil
+}
+
+// awaitNamespace outlasts the deletion that an interrupted uninstall began.
+func awaitNamespace(ctx context.Context, c *remote.Cluster) error {
+	return remote.Await(ctx, "an earlier uninstall in "+c.Context, func() error {
+		var namespace corev1.Namespace
+		if err := c.Get(ctx, client.ObjectKey{Name: v1alpha1.SystemNamespace}, &namespace); err != nil || namespace.DeletionTimestamp.IsZero() {
+			return client.IgnoreNotFound(err)
+		}
+		return fmt.Errorf("namespace %s is still being deleted; see its status", namespace.Name)
+	})
+}
+
+// awaitAdmission waits until the API server reaches the hub's webhook, which it may not as soon as the operator is ready.
+func awaitAdmission(ctx context.Context, c *remote.Cluster) error {
+	return remote.Await(ctx, "the admission webhook in "+c.Context, func() error {
+		err := c.Create(ctx, &v1alpha1.Project{ObjectMeta: metav1.ObjectMeta{GenerateName: "probe-"}}, client.DryRunAll)
+		if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) {
+			return nil // a refusal is an answer too
+		}
+		return err
+	})
 }
 
 // ensureNamespace makes Skein's namespace, and lets the node agent's privileged pods into it.

@@ -1,18 +1,27 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
-	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/kube"
 	"github.com/skein-project/skein/internal/remote"
+)
+
+// The reasons of a Cluster's Ready condition that a join acts on.
+const (
+	reasonRestored      = "Restored"
+	reasonAwaitingPeers = "AwaitingPeers"
 )
 
 // Member is a worker's place on a hub.
@@ -23,33 +32,23 @@ type Member struct {
 
 // Validate says what is wrong with the names. The hub's own rules are stricter.
 func (m Member) Validate() error {
-	const rule = "use lower-case letters, digits and inner hyphens, at most 63 of them"
-	switch {
-	case len(validation.IsDNS1123Label(m.Name)) > 0:
-		return fmt.Errorf("%q cannot name a cluster; %s", m.Name, rule)
-	case len(validation.IsDNS1123Label(m.Project)) > 0:
-		return fmt.Errorf("%q cannot name a project; %s", m.Project, rule)
+	return cmp.Or(validName("cluster", m.Name), validName("project", m.Project))
+}
+
+func validName(what, name string) error {
+	if len(validation.IsDNS1123Label(name)) > 0 {
+		return fmt.Errorf("%q cannot name a %s; use lower-case letters, digits and inner hyphens, at most 63 of them", name, what)
 	}
 	return nil
 }
 
-// credential is the data of a worker's Secret, on the hub or on the worker.
-type credential map[string][]byte
-
-var credentialKeys = []string{"endpoint", "ca.crt", "token", "namespace", "project", "cluster", "hubID"}
-
-func (c credential) member() Member {
-	return Member{Project: string(c["project"]), Name: string(c["cluster"])}
-}
-
-func (c credential) hubID() string { return string(c["hubID"]) }
-
 // Join makes worker a member of a project on hub, and waits until both agree that it is.
+// On the hub, the rights of one of the project's read-write users are enough.
 func Join(ctx context.Context, hub, worker *remote.Cluster, m Member, progress Progress) error {
 	if err := m.Validate(); err != nil {
 		return err
 	}
-	if err := errors.Join(needModule(ctx, hub, Hub), needModule(ctx, worker, Worker)); err != nil {
+	if err := errors.Join(unlessForbidden(needModule(ctx, hub, Hub)), needModule(ctx, worker, Worker)); err != nil {
 		return err
 	}
 	held, err := heldCredential(ctx, worker)
@@ -57,44 +56,45 @@ func Join(ctx context.Context, hub, worker *remote.Cluster, m Member, progress P
 		return err
 	}
 	if was := held.member(); held != nil && was != m {
-		return fmt.Errorf("%s has already joined project %q as %q, and a cluster joins only one; run the command with those names, or use another --context",
+		return fmt.Errorf("%s has already joined project %q as %q, and a cluster joins only one; use those names or another --context, or run `skein leave` first",
 			worker.Context, was.Project, was.Name)
 	}
-	for _, c := range []*remote.Cluster{hub, worker} {
-		if err := awaitOperator(ctx, c); err != nil {
-			return err
-		}
+	if err := errors.Join(unlessForbidden(awaitOperator(ctx, hub)), awaitOperator(ctx, worker)); err != nil {
+		return err
 	}
 
-	namespace, err := ensureProject(ctx, hub, m.Project)
-	if err != nil {
+	j := &joining{hub: hub, worker: worker, progress: progress}
+	if err := j.register(ctx, m); apierrors.IsForbidden(err) {
+		return fmt.Errorf("joining takes an administrator of the hub, or a read-write user of project %s: %w", m.Project, err)
+	} else if err != nil {
 		return err
 	}
-	cluster := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: m.Name}}
-	if err := getOrCreate(ctx, hub, "Cluster", cluster); err != nil {
+	if ours, err := standsFor(ctx, j.cluster, worker, held); err != nil {
 		return err
-	}
-	issued, err := awaitCredential(ctx, hub, cluster)
-	if err != nil {
-		return err
-	}
-	if cluster.Status.Reported && held.hubID() != issued.hubID() {
-		return fmt.Errorf("another cluster has joined project %s as %q; choose another name, or, if %s replaces that cluster, first run `kubectl --context %s -n %s delete clusters.skein.dev %s`",
-			m.Project, m.Name, worker.Context, hub.Context, namespace, m.Name)
-	}
-	if err := saveCredential(ctx, worker, issued); err != nil {
-		return err
-	}
-	if held != nil && held.hubID() != issued.hubID() {
-		progress.Warn("%s held the credential of an earlier hub, at %s; it is replaced", worker.Context, held["endpoint"])
+	} else if !ours {
+		return fmt.Errorf("another cluster has joined project %s as %q; choose another name, or, if %s replaces that cluster, first run `%s`",
+			m.Project, m.Name, worker.Context, goneCommand(m, hub.Context))
 	}
 
-	progress.Begin("%s has its credential; waiting for it to reach the hub at %s", worker.Context, issued["endpoint"])
-	err = remote.Await(ctx, worker.Context+" to follow the hub", func() error {
-		return errors.Join(hub.Ready(ctx, cluster), follows(ctx, worker, issued))
-	})
+	// The same Cluster with another hub ID was restored from before an earlier rejoin, and its orders are as old.
+	if reason(j.cluster) == reasonRestored || held.issuedFor(j.cluster) && held.hubID() != j.issued.hubID() {
+		err = j.rejoin(ctx)
+	} else {
+		err = saveCredential(ctx, worker, j.issued)
+	}
 	if err != nil {
 		return err
+	}
+	if held != nil && !held.issuedFor(j.cluster) {
+		progress.Warn("%s held the credential of an earlier hub, at %s; it is replaced", worker.Context, held.endpoint())
+	}
+
+	progress.Begin("%s has its credential; waiting for it to reach the hub at %s", worker.Context, j.issued.endpoint())
+	if err := remote.Await(ctx, worker.Context+" to follow the hub", func() error { return j.settled(ctx) }); err != nil {
+		return err
+	}
+	if reason(j.cluster) == reasonAwaitingPeers {
+		progress.Warn("%s keeps its earlier orders for now: %s", worker.Context, kube.NotReady(j.cluster))
 	}
 	progress.Done("%s has joined project %s as %s", worker.Context, m.Project, m.Name)
 	return nil
@@ -104,6 +104,87 @@ func Join(ctx context.Context, hub, worker *remote.Cluster, m Member, progress P
 func Joined(ctx context.Context, worker *remote.Cluster) (m Member, joined bool, err error) {
 	held, err := heldCredential(ctx, worker)
 	return held.member(), held != nil, err
+}
+
+// unlessForbidden skips a check of the hub's operator, which a project's user may not see.
+func unlessForbidden(err error) error {
+	if apierrors.IsForbidden(err) {
+		return nil
+	}
+	return err
+}
+
+// joining is one run of [Join].
+type joining struct {
+	hub, worker *remote.Cluster
+	progress    Progress
+
+	cluster  *v1alpha1.Cluster
+	issued   credential
+	rejoined bool
+}
+
+// register makes what is missing on the hub, and waits for the credential.
+func (j *joining) register(ctx context.Context, m Member) error {
+	namespace, err := ensureProject(ctx, j.hub, m.Project)
+	if err != nil {
+		return err
+	}
+	j.cluster = &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: m.Name}}
+	if err := getOrCreate(ctx, j.hub, "Cluster", j.cluster); err != nil {
+		return err
+	}
+	return remote.Await(ctx, "the hub to issue a credential", func() (err error) {
+		j.issued, err = issuedCredential(ctx, j.hub, j.cluster)
+		return err
+	})
+}
+
+// rejoin gives the worker a new hub ID, under which it accepts orders with a lower serial.
+func (j *joining) rejoin(ctx context.Context) error {
+	j.progress.Begin("the hub was restored from a backup; asking it for a new credential")
+	patch := client.MergeFrom(j.cluster.DeepCopy())
+	metav1.SetMetaDataAnnotation(&j.cluster.ObjectMeta, v1alpha1.AnnotationRejoin, time.Now().UTC().Format(time.RFC3339Nano))
+	if err := admitted(ctx, j.hub, func() error { return j.hub.Patch(ctx, j.cluster, patch) }); err != nil {
+		return fmt.Errorf("annotate Cluster %s in %s: %w", j.cluster.Name, j.hub.Context, err)
+	}
+	var issued credential
+	err := remote.Await(ctx, "the hub to issue a new credential", func() (err error) {
+		if issued, err = issuedCredential(ctx, j.hub, j.cluster); err == nil && issued.hubID() == j.issued.hubID() {
+			return errors.New("the Cluster's Secret still has the earlier hub ID")
+		}
+		return err
+	})
+	if err == nil {
+		err = saveCredential(ctx, j.worker, issued)
+	}
+	if err != nil {
+		return err
+	}
+	j.issued, j.rejoined = issued, true
+	return nil
+}
+
+// settled says why the join is not complete.
+func (j *joining) settled(ctx context.Context) error {
+	err := j.hub.Ready(ctx, j.cluster)
+	switch reason(j.cluster) {
+	case reasonAwaitingPeers:
+		return nil
+	case reasonRestored:
+		// The hub can tell only once it hears from the worker, which may have lacked a good token until now.
+		if !j.rejoined {
+			return cmp.Or(j.rejoin(ctx), err)
+		}
+	}
+	return errors.Join(err, follows(ctx, j.worker, j.issued))
+}
+
+func reason(cluster *v1alpha1.Cluster) string {
+	if ready := meta.FindStatusCondition(cluster.Status.Conditions, v1alpha1.ConditionReady); ready != nil && ready.ObservedGeneration == cluster.Generation {
+		return ready.Reason
+	}
+	return ""
 }
 
 // ensureProject returns the project's namespace.
@@ -121,12 +202,17 @@ func ensureProject(ctx context.Context, hub *remote.Cluster, name string) (strin
 	return project.Status.Namespace, err
 }
 
-// getOrCreate is safe when several joins want the same object.
+// getOrCreate is safe when several joins want the same object. It reads first, since a user may not create its Project.
 func getOrCreate(ctx context.Context, hub *remote.Cluster, kind string, obj client.Object) error {
-	if err := hub.Create(ctx, obj); client.IgnoreAlreadyExists(err) != nil {
-		return fmt.Errorf("create %s %s in %s: %w", kind, obj.GetName(), hub.Context, err)
+	key := client.ObjectKeyFromObject(obj)
+	err := hub.Get(ctx, key, obj)
+	if apierrors.IsNotFound(err) {
+		if err := admitted(ctx, hub, func() error { return hub.Create(ctx, obj) }); client.IgnoreAlreadyExists(err) != nil {
+			return fmt.Errorf("create %s %s in %s: %w", kind, obj.GetName(), hub.Context, err)
+		}
+		err = hub.Get(ctx, key, obj)
 	}
-	if err := hub.Get(ctx, client.ObjectKeyFromObject(obj), obj); err != nil {
+	if err != nil {
 		return fmt.Errorf("read %s %s in %s: %w", kind, obj.GetName(), hub.Context, err)
 	}
 	if !obj.GetDeletionTimestamp().IsZero() {
@@ -135,25 +221,17 @@ func getOrCreate(ctx context.Context, hub *remote.Cluster, kind string, obj clie
 	return nil
 }
 
-// awaitCredential reloads cluster until the hub has issued its credential.
-func awaitCredential(ctx context.Context, hub *remote.Cluster, cluster *v1alpha1.Cluster) (credential, error) {
-	var secret corev1.Secret
-	err := remote.Await(ctx, "the hub to issue a credential", func() error {
-		if err := hub.Ready(ctx, cluster); cluster.Status.SecretName == "" {
-			return orElse(err, "the Cluster names no Secret")
-		}
-		key := client.ObjectKey{Namespace: cluster.Namespace, Name: cluster.Status.SecretName}
-		if err := hub.Get(ctx, key, &secret); err != nil {
-			return fmt.Errorf("read Secret %s: %w", key, err)
-		}
-		for _, field := range credentialKeys {
-			if _, ok := secret.Data[field]; !ok {
-				return fmt.Errorf("the Secret %s has no key %s", key, field)
-			}
+// admitted repeats a write for as long as the API server cannot reach the hub's
+// webhook, as when the operator has just started. It returns the write's own error.
+func admitted(ctx context.Context, hub *remote.Cluster, write func() error) error {
+	var answer error
+	err := remote.Await(ctx, "the admission webhook in "+hub.Context, func() error {
+		if answer = write(); apierrors.IsInternalError(answer) || answer != nil && ctx.Err() != nil {
+			return answer
 		}
 		return nil
 	})
-	return secret.Data, err
+	return cmp.Or(err, answer)
 }
 
 func orElse(err error, message string) error {
@@ -163,38 +241,17 @@ func orElse(err error, message string) error {
 	return errors.New(message)
 }
 
-func hubSecret() *corev1.Secret {
-	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: v1alpha1.HubSecretName}}
-}
-
-// heldCredential returns nil if the worker has joined no hub.
-func heldCredential(ctx context.Context, worker *remote.Cluster) (credential, error) {
-	secret := hubSecret()
-	if err := worker.Get(ctx, client.ObjectKeyFromObject(secret), secret); client.IgnoreNotFound(err) != nil {
-		return nil, fmt.Errorf("read the hub's credential in %s: %w", worker.Context, err)
-	}
-	return secret.Data, nil
-}
-
-func saveCredential(ctx context.Context, worker *remote.Cluster, issued credential) error {
-	secret := hubSecret()
-	_, err := controllerutil.CreateOrUpdate(ctx, worker, secret, func() error {
-		secret.Data = issued
-		return nil
-	})
-	if err != nil {
-		return fmt.Errorf("save the hub's credential in %s: %w", worker.Context, err)
-	}
-	return nil
+func localOrders() *v1alpha1.WorkerOrders {
+	return &v1alpha1.WorkerOrders{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: v1alpha1.OrdersName}}
 }
 
 // follows says why the worker does not yet follow the hub that issued a credential.
 func follows(ctx context.Context, worker *remote.Cluster, issued credential) error {
-	orders := &v1alpha1.WorkerOrders{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: v1alpha1.OrdersName}}
+	orders := localOrders()
 	err := worker.Ready(ctx, orders)
 	switch {
 	case err != nil && orders.UID == "":
-		return fmt.Errorf("%w; if %s cannot reach %s, install the hub with --set hub.endpoint=URL", err, worker.Context, issued["endpoint"])
+		return fmt.Errorf("%w; if %s cannot reach %s, install the hub with --set hub.endpoint=URL", err, worker.Context, issued.endpoint())
 	case err == nil && orders.Spec.HubID != issued.hubID():
 		return fmt.Errorf("%s still has the orders of an earlier hub", worker.Context)
 	}

@@ -33,12 +33,17 @@ const (
 	requestTimeout = time.Minute
 )
 
+// ErrUnreachable is wrapped by the error for an API server that does not answer.
+var ErrUnreachable = errors.New("cannot reach")
+
 // Cluster is an API server that has answered.
 type Cluster struct {
 	client.Client
 	// Context is the kubeconfig's name for the cluster, and so the user's.
 	Context string
-	Config  *rest.Config
+	// Namespace is the context's default namespace, if it has one.
+	Namespace string
+	Config    *rest.Config
 }
 
 // Connect reaches the cluster of a kubeconfig's context. Either may be empty,
@@ -57,7 +62,12 @@ func Connect(ctx context.Context, kubeconfig, name string) (*Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("context %s: %w", name, err)
 	}
-	return New(ctx, name, cfg)
+	c, err := New(ctx, name, cfg)
+	if err != nil {
+		return nil, err
+	}
+	c.Namespace = file.Contexts[name].Namespace
+	return c, nil
 }
 
 // New reaches the cluster that cfg describes, and calls it name.
@@ -106,7 +116,7 @@ func greet(ctx context.Context, name string, cfg *rest.Config) error {
 	case apierrors.IsUnauthorized(err), apierrors.IsForbidden(err):
 		return fmt.Errorf("%s does not accept the kubeconfig's credentials; log in again: %w", name, err)
 	case err != nil:
-		return fmt.Errorf("cannot reach %s; check that it runs and that the kubeconfig has its address: %w", name, err)
+		return fmt.Errorf("%w %s; check that it runs and that the kubeconfig has its address: %w", ErrUnreachable, name, err)
 	}
 	return nil
 }

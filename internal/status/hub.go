@@ -4,14 +4,19 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/kube"
 )
 
 // hubClusters lists the hub's Clusters. If the user's namespace holds some, it
-// is a project's: it is returned, with only those.
+// is a project's: it is returned, with only those. So is the context's own
+// namespace, for a project's user, who may list Clusters there and nowhere else.
 func (r *reader) hubClusters(ctx context.Context) (clusters []v1alpha1.Cluster, projectNamespace string, g gap) {
 	var list v1alpha1.ClusterList
 	if r.namespace != "" {
@@ -20,6 +25,10 @@ func (r *reader) hubClusters(ctx context.Context) (clusters []v1alpha1.Cluster, 
 		}
 	}
 	g = r.list(ctx, &list, "Clusters", "")
+	if own := cmp.Or(r.namespace, r.cluster.Namespace); g.forbidden && own != "" && r.ownProject(ctx, own) != "" {
+		g = r.list(ctx, &list, "Clusters", own)
+		return list.Items, own, g
+	}
 	return list.Items, "", g
 }
 
@@ -29,23 +38,46 @@ type projectNames map[string]string
 // of falls back on the namespace, for a user who may not read Projects.
 func (p projectNames) of(namespace string) string { return cmp.Or(p[namespace], namespace) }
 
-func (r *reader) projectNames(ctx context.Context) projectNames {
+func (r *reader) projectNames(ctx context.Context, projectNamespace string) projectNames {
 	var list v1alpha1.ProjectList
-	r.list(ctx, &list, "Projects", "")
 	names := projectNames{}
+	if r.list(ctx, &list, "Projects", "").forbidden && projectNamespace != "" {
+		names[projectNamespace] = r.ownProject(ctx, projectNamespace)
+	}
 	for _, project := range list.Items {
 		names[project.Status.Namespace] = project.Name
 	}
 	return names
 }
 
+// ownProject returns the Project that has a namespace, among those that the user may read by name, or "".
+func (r *reader) ownProject(ctx context.Context, namespace string) string {
+	review := &authorizationv1.SelfSubjectRulesReview{Spec: authorizationv1.SelfSubjectRulesReviewSpec{Namespace: namespace}}
+	if r.cluster.Create(ctx, review) != nil {
+		return ""
+	}
+	for _, rule := range review.Status.ResourceRules {
+		if !slices.Contains(rule.Resources, "projects") {
+			continue
+		}
+		for _, name := range rule.ResourceNames {
+			var project v1alpha1.Project
+			if r.cluster.Get(ctx, client.ObjectKey{Name: name}, &project) == nil && project.Status.Namespace == namespace {
+				return name
+			}
+		}
+	}
+	return ""
+}
+
 // readHub reads a hub's view. If the hub is a worker too, orders are its own.
 func (r *reader) readHub(ctx context.Context, report *Report, clusters []v1alpha1.Cluster, projectNamespace string, orders *v1alpha1.WorkerOrders) {
-	projects := r.projectNames(ctx)
-	report.Role = Hub
+	projects := r.projectNames(ctx, projectNamespace)
+	report.Role, report.Clusters = Hub, section[Cluster](gap{})
 	for _, c := range clusters {
 		report.Clusters.Items = append(report.Clusters.Items, Cluster{
-			Name: c.Name, Project: projects.of(c.Namespace), Endpoints: endpoints(c.Status.Gateways), State: state(kube.NotReady(&c)),
+			Name: c.Name, Project: projects.of(c.Namespace), Region: c.Spec.ClusterProperty.GeoLocation.CloudRegion,
+			Nodes: len(c.Status.NodeIPs), Endpoints: endpoints(c.Status.Gateways), State: state(kube.NotReady(&c)),
 		})
 	}
 	report.Slices = r.hubSlices(ctx, projectNamespace, projects)
@@ -68,12 +100,15 @@ func (r *reader) hubSlices(ctx context.Context, projectNamespace string, project
 	for _, s := range list.Items {
 		row := Slice{
 			Name: s.Name, Project: projects.of(s.Namespace), Subnet: cmp.Or(s.Status.Subnet, string(s.Spec.SliceSubnet)),
-			Clusters: texts(s.Spec.Clusters), State: state(kube.NotReady(&s)),
+			AllClusters: s.Spec.Clusters.All(), Clusters: s.Spec.Clusters, State: state(kube.NotReady(&s)),
+		}
+		if row.AllClusters {
+			row.Clusters = slices.Sorted(maps.Keys(s.Status.Blocks.Held))
 		}
 		for _, entry := range s.Spec.NamespaceIsolationProfile.ApplicationNamespaces {
-			row.Namespaces = append(row.Namespaces, string(entry.Namespace))
+			row.Namespaces = append(row.Namespaces, entry.Namespace)
 		}
-		if s.Namespace == r.namespace || r.concerns(row.Namespaces...) {
+		if projectNamespace != "" || r.concerns(row.Namespaces...) {
 			out.Items = append(out.Items, row)
 		}
 	}
@@ -83,7 +118,18 @@ func (r *reader) hubSlices(ctx context.Context, projectNamespace string, project
 func (r *reader) hubExports(ctx context.Context, clusters []v1alpha1.Cluster, projectNamespace string, projects projectNames) Section[Service] {
 	// Reports lie in each worker's own namespace, so one list of all saves a request for each.
 	var list v1alpha1.ServiceExportConfigList
-	out := section[Service](r.list(ctx, &list, "ServiceExportConfigs", ""))
+	g := r.list(ctx, &list, "ServiceExportConfigs", "")
+	if g.forbidden && projectNamespace != "" {
+		g = gap{}
+		for _, c := range clusters {
+			var own v1alpha1.ServiceExportConfigList
+			if c.Status.Namespace != "" && !g.forbidden {
+				g = r.list(ctx, &own, "ServiceExportConfigs", c.Status.Namespace)
+			}
+			list.Items = append(list.Items, own.Items...)
+		}
+	}
+	out := section[Service](g)
 	if out.Omitted != "" {
 		out.Omitted = "you may not list ServiceExportConfigs on the hub; ask a worker, with --context"
 	}
@@ -93,22 +139,24 @@ func (r *reader) hubExports(ctx context.Context, clusters []v1alpha1.Cluster, pr
 	}
 	for _, export := range list.Items {
 		sender := senders[export.Namespace]
-		if sender != nil && (projectNamespace != "" || r.concerns(string(export.Spec.ServiceNamespace))) {
-			out.Items = append(out.Items, service(export.Spec.ServiceDefinition, projects.of(sender.Namespace), []string{sender.Name}, kube.NotReady(&export)))
+		if sender != nil && (projectNamespace != "" || r.concerns(export.Spec.ServiceNamespace)) {
+			row := service(export.Spec.ServiceDefinition, projects.of(sender.Namespace), []string{sender.Name}, kube.NotReady(&export))
+			row.Warnings = exportWarnings(*export.Conditions())
+			out.Items = append(out.Items, row)
 		}
 	}
 	return out
 }
 
-// concerns reports whether the user asked about any of these application namespaces.
+// concerns reports whether the user asked about any of these application namespaces, which may be patterns.
 func (r *reader) concerns(namespaces ...string) bool {
-	return r.namespace == "" || slices.Contains(namespaces, r.namespace)
+	return r.namespace == "" || v1alpha1.Closeness(namespaces, r.namespace) > 0
 }
 
 func service(def v1alpha1.ServiceDefinition, project string, clusters []string, whyNot string) Service {
 	row := Service{
-		Namespace: string(def.ServiceNamespace), Name: string(def.ServiceName),
-		Project: project, Slice: string(def.SliceName), Clusters: clusters, State: state(whyNot),
+		Namespace: def.ServiceNamespace, Name: def.ServiceName,
+		Project: project, Slice: def.SliceName, Clusters: clusters, State: state(whyNot),
 	}
 	for _, port := range def.Ports {
 		row.Ports = append(row.Ports, fmt.Sprintf("%d/%s", port.Port, cmp.Or(port.Protocol, "TCP")))

@@ -22,6 +22,17 @@ func ExportNotReady(e *mcsv1beta1.ServiceExport) string {
 	return firstUntrue(e.Status.Conditions, e.Generation, mcsv1beta1.ServiceExportConditionValid, mcsv1beta1.ServiceExportConditionReady)
 }
 
+// exportWarnings reads the conditions of a ServiceExport, or of its ServiceExportConfig.
+func exportWarnings(conditions []metav1.Condition) (warnings []string) {
+	for _, cond := range conditions {
+		conflict := cond.Type == string(mcsv1beta1.ServiceExportConditionConflict) && cond.Status == metav1.ConditionTrue
+		if conflict || cond.Type == v1alpha1.ConditionAliases && cond.Status == metav1.ConditionFalse {
+			warnings = append(warnings, cmp.Or(cond.Message, cond.Reason))
+		}
+	}
+	return warnings
+}
+
 // GatewayNotReady says why a Gateway, or one of its listeners, does not serve.
 func GatewayNotReady(g *gatewayv1.Gateway) string {
 	if why := firstUntrue(g.Status.Conditions, g.Generation, gatewayv1.GatewayConditionAccepted, gatewayv1.GatewayConditionProgrammed); why != "" {

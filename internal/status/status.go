@@ -64,6 +64,9 @@ func state(whyNot string) State { return State{Ready: whyNot == "", Reason: whyN
 type Cluster struct {
 	Name    string `json:"name"`
 	Project string `json:"project"`
+	// Region and Nodes are known only on a hub. It counts up to 256 nodes.
+	Region string `json:"region,omitempty"`
+	Nodes  int    `json:"nodes,omitempty"`
 	// Endpoints are where other clusters send its packets.
 	Endpoints []string `json:"endpoints,omitempty"`
 	State
@@ -71,11 +74,13 @@ type Cluster struct {
 
 // Slice is a network across clusters.
 type Slice struct {
-	Name       string   `json:"name"`
-	Project    string   `json:"project"`
-	Subnet     string   `json:"subnet,omitempty"`
-	Clusters   []string `json:"clusters,omitempty"`
-	Namespaces []string `json:"namespaces,omitempty"`
+	Name    string `json:"name"`
+	Project string `json:"project"`
+	Subnet  string `json:"subnet,omitempty"`
+	// AllClusters is true for a slice of "*". Clusters are then its members at present.
+	AllClusters bool     `json:"allClusters,omitempty"`
+	Clusters    []string `json:"clusters,omitempty"`
+	Namespaces  []string `json:"namespaces,omitempty"`
 	State
 }
 
@@ -88,6 +93,8 @@ type Service struct {
 	// Clusters export the Service.
 	Clusters []string `json:"clusters,omitempty"`
 	Ports    []string `json:"ports,omitempty"`
+	// Warnings are an export's conflicts and refused aliases, which do not stop it.
+	Warnings []string `json:"warnings,omitempty"`
 	State
 }
 
@@ -172,7 +179,7 @@ func (r *reader) readSlicing(ctx context.Context, report *Report) {
 	clusters, project, hubGap := r.hubClusters(ctx)
 	orders, workerGap := r.orders(ctx)
 	switch {
-	case len(clusters) > 0:
+	case len(clusters) > 0, project != "":
 		r.readHub(ctx, report, clusters, project, orders)
 	case orders != nil:
 		r.readWorker(ctx, report, orders)
@@ -183,7 +190,7 @@ func (r *reader) readSlicing(ctx context.Context, report *Report) {
 		}
 		report.Clusters, report.Slices = section[Cluster](why), section[Slice](why)
 		if hubGap == (gap{}) {
-			report.Slices = r.hubSlices(ctx, "", r.projectNames(ctx)) // a slice may be written before its clusters join
+			report.Slices = r.hubSlices(ctx, "", r.projectNames(ctx, "")) // a slice may be written before its clusters join
 		}
 		report.Exports = r.localExports(ctx, nil, nil)
 	}

@@ -40,7 +40,7 @@ func (r *reader) readWorker(ctx context.Context, report *Report, orders *v1alpha
 	var configs v1alpha1.WorkerSliceConfigList
 	report.Slices = section[Slice](r.list(ctx, &configs, "WorkerSliceConfigs", v1alpha1.SystemNamespace))
 	for _, s := range configs.Items {
-		if s.Name != v1alpha1.SystemSlice && r.concerns(s.Spec.Namespaces...) {
+		if s.Name != v1alpha1.SystemSlice && (r.namespace == "" || s.Spec.Holds(r.namespace)) {
 			members := append(slices.Collect(maps.Keys(s.Spec.Peers)), self)
 			slices.Sort(members)
 			report.Slices.Items = append(report.Slices.Items, Slice{
@@ -52,7 +52,7 @@ func (r *reader) readWorker(ctx context.Context, report *Report, orders *v1alpha
 	var imports v1alpha1.WorkerServiceImportList
 	report.Imports = section[Service](r.list(ctx, &imports, "WorkerServiceImports", v1alpha1.SystemNamespace))
 	for _, i := range imports.Items {
-		if r.concerns(string(i.Spec.ServiceNamespace)) {
+		if r.concerns(i.Spec.ServiceNamespace) {
 			report.Imports.Items = append(report.Imports.Items, service(i.Spec.ServiceDefinition, project, i.Spec.SourceClusters, kube.NotReady(&i)))
 		}
 	}
@@ -66,7 +66,7 @@ func (r *reader) localExports(ctx context.Context, orders *v1alpha1.WorkerOrders
 	var list mcsv1beta1.ServiceExportList
 	out := section[Service](r.list(ctx, &list, "ServiceExports", r.namespace))
 	for _, export := range list.Items {
-		row := Service{Namespace: export.Namespace, Name: export.Name, State: state(ExportNotReady(&export))}
+		row := Service{Namespace: export.Namespace, Name: export.Name, Warnings: exportWarnings(export.Status.Conditions), State: state(ExportNotReady(&export))}
 		if orders != nil {
 			row.Project, row.Clusters = orders.Spec.Project, []string{orders.Spec.Cluster}
 		}
