@@ -18,7 +18,7 @@ rbac.gateway := ./internal/gateway/...
 rbac.dns := ./internal/dns;./internal/dns/source
 rbac.provider := ./internal/dns/engine
 
-.PHONY: help demo build test unit e2e stories verify lint generate generate-api
+.PHONY: help demo build test unit e2e stories conformance verify lint generate generate-api
 
 help: ## list the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 14
@@ -36,15 +36,28 @@ unit: build ## run unit and API-server tests
 	bin/skein lab setup test
 	go test $(PKGS)
 
-# The lab has no uplink, so the tests' modules are fetched outside it. A lab that
-# was already running is left running; one started here is removed.
-e2e: build ## run end-to-end tests in the lab
-	go list -tags e2e -test -deps ./test/e2e/... >/dev/null
-	@bin/skein lab exec -- true 2>/dev/null || trap 'bin/skein lab down' EXIT; \
-	bin/skein lab up && bin/skein lab exec -- go test -tags e2e -count=1 -timeout 15m -v ./test/e2e/...
+# in-lab runs a command in the lab, which has no uplink: fetch modules first. A lab
+# that was already running is left running; one started here is removed.
+in-lab = bin/skein lab exec -- true 2>/dev/null || trap 'bin/skein lab down' EXIT; \
+	bin/skein lab up && bin/skein lab exec --
 
-stories: build ## run the lab stories that are too slow for `make test`
-	go test -tags stories -count=1 -timeout 40m -v ./test/stories/...
+e2e: build ## run end-to-end tests in the lab; RUN=regexp picks some
+	go list -tags e2e -test -deps ./test/e2e/... >/dev/null
+	@$(in-lab) go test -tags e2e -count=1 -parallel 4 -timeout 15m -v -run '$(RUN)' ./test/e2e/...
+
+stories: build ## run the lab stories that are too slow for `make test`; RUN=regexp picks some
+	go list -tags stories -test -deps ./test/stories/... >/dev/null
+	@$(in-lab) go test -tags stories -count=1 -timeout 40m -v -run '$(RUN)' ./test/stories/faults
+	go test -tags stories -count=1 -timeout 40m -v -run '$(RUN)' ./test/stories
+
+# A suite is a module in test/conformance, with a script that runs its test binary.
+SUITES := $(patsubst test/conformance/%/run,%,$(wildcard test/conformance/*/run))
+
+conformance: build ## run the upstream suite SUITE in the lab; reports go to out/conformance
+	$(if $(filter-out 1,$(words $(SUITE)))$(filter-out $(SUITES),$(SUITE)),$(error SUITE is "$(SUITE)"; set it to one of: $(SUITES)))
+	rm -rf out/conformance/$(SUITE)
+	go -C test/conformance/$(SUITE) test -c -o "$(CURDIR)/out/conformance/$(SUITE)/suite.test"
+	@$(in-lab) env -C out/conformance/$(SUITE) "$(CURDIR)/test/conformance/$(SUITE)/run" $(ARGS)
 
 verify: build lint ## lint, vet, and check that generated files are up to date
 	go vet -tags e2e,stories ./...

@@ -16,7 +16,7 @@ type blueprint struct {
 	Name     string
 	Clusters topology
 	Machines map[string]machine.Spec
-	Images   map[string]string // the archives that the registry starts with, by repository
+	Images   map[string]string // the archives that the registry starts with, by image name
 	Tools    string            // the directory of programs that `lab exec` offers
 	TSIG     tsigKey
 }

@@ -29,6 +29,13 @@ func Setup(ctx context.Context, progress Progress, groups ...toolbox.Group) erro
 // preloaded are the images that every node has before a pod asks.
 var preloaded = []string{"lab/pause", "lab/echo", "lab/tools"}
 
+// standIns are the public images that upstream suites name. The lab has no
+// uplink, so its registry serves under each name an image with the same programs.
+var standIns = map[string]string{
+	"alpine/socat:1.7.4.4":    "lab/tools",
+	"nicolaka/netshoot:v0.15": "lab/tools",
+}
+
 func imageSpecs(box *toolbox.Box) []image.Spec {
 	tools := debian.Root{
 		Packages: []string{
@@ -50,7 +57,7 @@ func imageSpecs(box *toolbox.Box) []image.Spec {
 	}
 }
 
-// buildImages returns the archives of the lab's own images, by repository.
+// buildImages returns the archives of the lab's own images, by each name that they are served under.
 func buildImages(ctx context.Context, box *toolbox.Box, progress Progress) (map[string]string, error) {
 	const file = "image.tar"
 	builder := image.Builder{Arch: runtime.GOARCH, Cache: box.Cache, Debian: box.Debian, Progress: progress}
@@ -65,6 +72,9 @@ func buildImages(ctx context.Context, box *toolbox.Box, progress Progress) (map[
 			}
 			return nil
 		})
+	}
+	for name, own := range standIns {
+		archives[name] = archives[own]
 	}
 	return archives, g.Wait()
 }

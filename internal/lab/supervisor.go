@@ -99,8 +99,8 @@ func supervise(ctx context.Context, bp *blueprint, ready func()) error {
 	if err := errors.Join(os.Mkdir(l.path("registry"), 0o700), serve("tcp", fmt.Sprintf(":%d", registryPort), images)); err != nil {
 		return err
 	}
-	for repository, archive := range bp.Images {
-		if _, err := image.Push(ctx, archive, fmt.Sprintf("127.0.0.1:%d/%s", registryPort, repository), true); err != nil {
+	for name, archive := range bp.Images {
+		if _, err := image.Push(ctx, archive, fmt.Sprintf("127.0.0.1:%d/%s", registryPort, name), true); err != nil {
 			return err
 		}
 	}

@@ -11,20 +11,21 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/test/harness"
 )
 
 func TestBadValuesAreRefusedWithTheirFieldNamed(t *testing.T) {
 	t.Parallel()
-	lab := useLab(t)
+	lab := harness.UseLab(t)
 	slice := func(subnet string) client.Object {
-		config := sliceConfig(unique("bad"), lab.East, lab.West)
+		config := harness.SliceConfig(harness.Unique("bad"), lab.East, lab.West)
 		config.Spec.SliceSubnet = v1alpha1.Subnet(subnet)
 		return config
 	}
 	record := func(address string) client.Object {
 		return &v1alpha1.DNSRecord{
-			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: unique("bad")},
-			Spec:       v1alpha1.DNSRecordSpec{Name: "bad." + zone, RecordType: "A", Targets: []string{address}},
+			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: harness.Unique("bad")},
+			Spec:       v1alpha1.DNSRecordSpec{Name: "bad." + harness.Zone, RecordType: "A", Targets: []string{address}},
 		}
 	}
 	for _, tc := range []struct {

@@ -9,13 +9,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/test/harness"
 )
 
 func TestDeletingARouteRemovesItsRecordAndNoOther(t *testing.T) {
 	t.Parallel()
-	lab := useLab(t)
+	lab := harness.UseLab(t)
 	slice := lab.NewSlice("names", lab.East, lab.West)
-	neighbour := "by-hand-" + slice.Namespace + "." + zone
+	neighbour := "by-hand-" + slice.Namespace + "." + harness.Zone
 	lab.AddRecordByHand(neighbour, "A", "192.0.2.10")
 	site := lab.East.Publish(lab.West.ExportEcho(slice, "web"))
 	lab.AddRecordByHand(site.Hostname, "TXT", `"by hand"`)

@@ -6,11 +6,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/skein-project/skein/test/harness"
 )
 
 func TestNoPlainTextPassesBetweenClusters(t *testing.T) {
 	t.Parallel()
-	lab := useLab(t)
+	lab := harness.UseLab(t)
 	slice := lab.NewSlice("secret", lab.East, lab.West)
 	web := lab.West.ExportEcho(slice, "web")
 	site := lab.East.Publish(web)
@@ -18,14 +20,14 @@ func TestNoPlainTextPassesBetweenClusters(t *testing.T) {
 	east, west := lab.East.TunnelAddress(), lab.West.TunnelAddress()
 
 	// The backend echoes the path. Its length sets both packets apart from WireGuard's keepalives.
-	marker := unique("marker")
+	marker := harness.Unique("marker")
 	path := "/" + marker + strings.Repeat("x", 700)
 	capture := lab.StartCapture()
-	lab.MustRun(curl("http://" + site.Hostname + path)...)
+	lab.MustRun(harness.Curl("http://" + site.Hostname + path)...)
 
 	// The client's leg is plain HTTP, so the capture can see the marker where it is bare.
-	capture.Await("the client's request", func(p Packet) bool { return p.To == site.Address && p.Shows(marker) })
-	capture.Await("the gateway's answer", func(p Packet) bool { return p.From == site.Address && p.Shows(marker) })
+	capture.Await("the client's request", func(p harness.Packet) bool { return p.To == site.Address && p.Shows(marker) })
+	capture.Await("the gateway's answer", func(p harness.Packet) bool { return p.From == site.Address && p.Shows(marker) })
 
 	atWest := capture.StopAndSelect(lab.West)
 	for _, p := range atWest {
@@ -33,10 +35,10 @@ func TestNoPlainTextPassesBetweenClusters(t *testing.T) {
 			t.Errorf("a node of west sent or received plain text: %v", p)
 		}
 	}
-	if !slices.ContainsFunc(atWest, func(p Packet) bool { return p.From == east && p.To == west && p.CarriesWireGuard(len(path)) }) {
+	if !slices.ContainsFunc(atWest, func(p harness.Packet) bool { return p.From == east && p.To == west && p.CarriesWireGuard(len(path)) }) {
 		t.Errorf("no WireGuard packet from %s to %s could hold the request", east, west)
 	}
-	if !slices.ContainsFunc(atWest, func(p Packet) bool { return p.From == west && p.To == east && p.CarriesWireGuard(len(path)) }) {
+	if !slices.ContainsFunc(atWest, func(p harness.Packet) bool { return p.From == west && p.To == east && p.CarriesWireGuard(len(path)) }) {
 		t.Errorf("no WireGuard packet from %s to %s could hold the answer", west, east)
 	}
 }

@@ -5,11 +5,13 @@ package e2e
 import (
 	"net/netip"
 	"testing"
+
+	"github.com/skein-project/skein/test/harness"
 )
 
 func TestAPodOutsideTheSliceCannotConnect(t *testing.T) {
 	t.Parallel()
-	lab := useLab(t)
+	lab := harness.UseLab(t)
 	slice := lab.NewSlice("inside", lab.East, lab.West)
 	web := lab.West.ExportEcho(slice, "web")
 	member := lab.East.StartTools(slice.Namespace)
@@ -31,26 +33,26 @@ func TestAPodOutsideTheSliceCannotConnect(t *testing.T) {
 
 func TestOnlyExportedPortsAcceptConnections(t *testing.T) {
 	t.Parallel()
-	lab := useLab(t)
+	lab := harness.UseLab(t)
 	slice := lab.NewSlice("ports", lab.West, lab.North)
 	server := lab.West.ExportListener(slice)
 	near, far := lab.West.StartTools(slice.Namespace), lab.North.StartTools(slice.Namespace)
-	near.AwaitConnect(server.AtPodIP(privateTCP)) // the port is open, outside the slice
+	near.AwaitConnect(server.AtPodIP(harness.PrivateTCP)) // the port is open, outside the slice
 
-	for _, caller := range []*Tools{near, far} {
-		caller.AwaitConnect(server.At(exportedTCP))
-		caller.MustNotConnect(server.At(privateTCP))
+	for _, caller := range []*harness.Tools{near, far} {
+		caller.AwaitConnect(server.At(harness.ExportedTCP))
+		caller.MustNotConnect(server.At(harness.PrivateTCP))
 	}
 
-	server.Export(privateTCP)
-	far.AwaitConnect(server.At(privateTCP))
+	server.AlsoExport(harness.PrivateTCP)
+	far.AwaitConnect(server.At(harness.PrivateTCP))
 }
 
 // A forged TCP connection would fail anyway, because the reply goes elsewhere.
 // So this story sends datagrams, and looks for them at the receiver.
 func TestAPodCannotSendFromAForgedAddress(t *testing.T) {
 	t.Parallel()
-	lab := useLab(t)
+	lab := harness.UseLab(t)
 	slice := lab.NewSlice("forge", lab.East, lab.West)
 	server := lab.West.ExportListener(slice)
 	forger, victim := lab.East.StartTools(slice.Namespace), lab.East.StartTools(slice.Namespace)
@@ -65,7 +67,7 @@ func TestAPodCannotSendFromAForgedAddress(t *testing.T) {
 	forgeries := map[string]netip.Addr{"as another pod": taken, "as an unused address": unused}
 	for line, from := range forgeries {
 		for range 3 {
-			forger.MustSend(from, server.At(exportedUDP), line)
+			forger.MustSend(from, server.At(harness.ExportedUDP), line)
 		}
 	}
 

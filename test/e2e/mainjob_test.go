@@ -11,14 +11,18 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/skein-project/skein/test/harness"
 )
 
+func TestMain(m *testing.M) { harness.Main(m) }
+
 func TestMainJob(t *testing.T) {
-	lab := useLab(t)
+	lab := harness.UseLab(t)
 	lab.RunDemo()
 
-	var reply answer
-	lab.Must(json.Unmarshal([]byte(lab.MustRun(curl("http://shop.example.test/")...)), &reply))
+	var reply harness.Answer
+	lab.Must(json.Unmarshal([]byte(lab.MustRun(harness.Curl("http://shop.example.test/")...)), &reply))
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: reply.Namespace, Name: reply.Pod}}
 	if err := lab.West.Reload(pod); err != nil {
 		t.Fatalf("%+v answered, which is no pod in west: %v", reply, err)
@@ -37,7 +41,7 @@ func TestMainJob(t *testing.T) {
 }
 
 func TestSettingUpAgainRestartsNothing(t *testing.T) {
-	lab := useLab(t)
+	lab := harness.UseLab(t)
 	components := []string{"operator", "resolver", "node", "tunnel"}
 	before := lab.North.SystemPods(components...)
 

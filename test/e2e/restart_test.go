@@ -2,10 +2,14 @@
 
 package e2e
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/skein-project/skein/test/harness"
+)
 
 func TestRestartsCutNoOpenConnection(t *testing.T) {
-	lab := useLab(t)
+	lab := harness.UseLab(t)
 	slice := lab.NewSlice("restart", lab.East, lab.West, lab.North)
 	web := lab.West.ExportEcho(slice, "web")
 	shopper := lab.North.StartTools(slice.Namespace)
@@ -13,6 +17,8 @@ func TestRestartsCutNoOpenConnection(t *testing.T) {
 	shopper.AwaitAnswers(web)
 	site.AwaitAnswers(web)
 	podToPod, throughGateway := shopper.Hold(web), site.Hold()
+
+	before := shopper.Interface()
 
 	lab.Restart("operator", "node")
 
@@ -26,4 +32,8 @@ func TestRestartsCutNoOpenConnection(t *testing.T) {
 
 	podToPod.MustBeUnbroken()
 	throughGateway.MustBeUnbroken()
+	if after := shopper.Interface(); after != before {
+		t.Errorf("slice0 was %q, and is now %q", before, after)
+	}
+	lab.AwaitHealthy()
 }

@@ -2,23 +2,27 @@
 
 package e2e
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/skein-project/skein/test/harness"
+)
 
 func TestAPodOnAnyNodeCallsAnExportFromItsSliceAddress(t *testing.T) {
 	t.Parallel()
-	lab := useLab(t)
+	lab := harness.UseLab(t)
 	slice := lab.NewSlice("calls", lab.East, lab.West, lab.North)
 	web := lab.West.ExportEcho(slice, "web")
 
 	// Only one of east's nodes is its gateway, and north attaches pods without NRI.
-	for _, cluster := range []*Cluster{lab.East, lab.North} {
+	for _, cluster := range []*harness.Cluster{lab.East, lab.North} {
 		for _, node := range cluster.Nodes() {
 			shopper := cluster.StartToolsOn(slice.Namespace, node.Name)
 			shopper.AwaitAnswers(web)
 			shopper.MustGet(web.Host("slice.local"), "/")
 
 			path := "/from/" + node.Name
-			shopper.MustGet(web.Host(clusterset), path)
+			shopper.MustGet(web.Host(harness.ClusterSet), path)
 			if got, want := web.SourceOf(path), shopper.SliceAddress(); got != want || !slice.Subnet.Contains(got) {
 				t.Errorf("the server saw %s as %s, want its address %s in %s", shopper, got, want, slice.Subnet)
 			}
@@ -28,7 +32,7 @@ func TestAPodOnAnyNodeCallsAnExportFromItsSliceAddress(t *testing.T) {
 
 func TestScalingMovesTraffic(t *testing.T) {
 	t.Parallel()
-	lab := useLab(t)
+	lab := harness.UseLab(t)
 	slice := lab.NewSlice("scale", lab.East, lab.West)
 	web := lab.West.ExportEcho(slice, "web")
 	shopper := lab.East.StartTools(slice.Namespace)

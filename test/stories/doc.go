@@ -2,5 +2,6 @@
 // own. They need root, and run with `make stories`.
 //
 // Each drives the skein command as a user would. Its lab has a name of its own,
-// so a lab that is already running is left alone.
+// so a lab that is already running is left alone. The stories of what Skein
+// survives are in package faults.
 package stories

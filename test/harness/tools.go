@@ -1,22 +1,25 @@
-//go:build e2e
+//go:build e2e || stories
 
-package e2e
+package harness
 
 import (
 	"fmt"
 	"net/netip"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	mcsv1beta1 "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
 	"github.com/skein-project/skein/internal/remote"
 )
 
-const clusterset = "clusterset.local"
+// ClusterSet is the standard's zone for imported Services.
+const ClusterSet = "clusterset.local"
 
 // Tools is a pod with a shell and network tools, which may change its own addresses and routes.
 type Tools struct {
@@ -33,19 +36,25 @@ func (c *Cluster) StartTools(namespace string) *Tools {
 // StartToolsOn starts an idle pod on a node.
 func (c *Cluster) StartToolsOn(namespace, node string) *Tools {
 	c.lab.t.Helper()
-	return c.startScript(namespace, unique("tools"), node, "exec sleep infinity")
+	return c.StartScript(namespace, Unique("tools"), node, "exec sleep infinity")
 }
 
-func (c *Cluster) startScript(namespace, name, node, script string) *Tools {
+// StartScript starts a pod that runs a shell script. With no node, the scheduler chooses.
+func (c *Cluster) StartScript(namespace, name, node, script string) *Tools {
 	c.lab.t.Helper()
-	labels := map[string]string{"app": name}
-	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: labels},
+	return c.start(ScriptPod(namespace, name, node, script))
+}
+
+// ScriptPod describes such a pod.
+func ScriptPod(namespace, name, node, script string) *corev1.Pod {
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{"app": name}},
 		Spec: corev1.PodSpec{
 			NodeName:                      node,
 			TerminationGracePeriodSeconds: new(int64(1)),
 			Containers: []corev1.Container{{
 				Name: "tools", Image: "lab/tools", ImagePullPolicy: corev1.PullNever, Command: []string{"sh", "-c", script},
+				TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
 				SecurityContext: &corev1.SecurityContext{
 					RunAsUser:    new(int64(0)),
 					Capabilities: &corev1.Capabilities{Add: []corev1.Capability{"NET_ADMIN"}},
@@ -53,13 +62,17 @@ func (c *Cluster) startScript(namespace, name, node, script string) *Tools {
 			}},
 		},
 	}
+}
+
+func (c *Cluster) start(pod *corev1.Pod) *Tools {
+	c.lab.t.Helper()
 	c.MustCreate(pod)
 	p := &Tools{cluster: c, pod: pod}
 	c.lab.Await("pod "+p.String(), func() error {
 		if err := c.Reload(pod); err != nil || remote.PodReady(pod) {
 			return err
 		}
-		return fmt.Errorf("not ready: %s", c.PodTrouble(c.lab.t.Context(), namespace, &metav1.LabelSelector{MatchLabels: labels}))
+		return fmt.Errorf("not ready: %s", c.PodTrouble(c.lab.ctx, pod.Namespace, &metav1.LabelSelector{MatchLabels: pod.Labels}))
 	})
 	return p
 }
@@ -71,7 +84,7 @@ func (p *Tools) kubectlExec(command ...string) []string {
 }
 
 func (p *Tools) exec(command ...string) (string, error) {
-	return run(p.cluster.lab.t.Context(), "", p.kubectlExec(command...)...)
+	return run(p.cluster.lab.ctx, "", p.kubectlExec(command...)...)
 }
 
 // MustExec runs a program in the pod, and returns its standard output.
@@ -101,13 +114,101 @@ func (p *Tools) SliceAddress() netip.Addr {
 // AwaitAnswers waits until requests to the Service's name reach all of its pods, and only those.
 func (p *Tools) AwaitAnswers(e *Echo) {
 	p.cluster.lab.t.Helper()
-	p.cluster.lab.Await(fmt.Sprintf("%s to reach %v", p, e.Pods), func() error { return e.answeredBy(e.Host(clusterset), p.exec) })
+	p.AwaitAnswersAt(e.Host(ClusterSet), e)
 }
+
+// AwaitAnswersAt is AwaitAnswers for another name, which may have a port.
+func (p *Tools) AwaitAnswersAt(host string, e *Echo) {
+	p.cluster.lab.t.Helper()
+	p.cluster.lab.Await(fmt.Sprintf("%s to reach %v", p, e.Pods), func() error { return e.answeredBy(host, p.exec) })
+}
+
+// MustReach makes one round of requests, which must all succeed.
+func (p *Tools) MustReach(e *Echo) {
+	p.cluster.lab.t.Helper()
+	_, err := e.round(e.Host(ClusterSet), p.exec)
+	p.cluster.lab.Must(err)
+}
+
+// AwaitOneAnswerer waits until a whole round of requests goes to a single pod.
+func (p *Tools) AwaitOneAnswerer(e *Echo) {
+	p.cluster.lab.t.Helper()
+	p.cluster.lab.Await(p.String()+" to keep to one pod", func() error {
+		pods, err := e.round(e.Host(ClusterSet), p.exec)
+		if err == nil && len(pods) != 1 {
+			return fmt.Errorf("%v answered", pods)
+		}
+		return err
+	})
+}
+
+// AwaitOutput waits until a script succeeds and prints these lines, in any order, and no others.
+func (p *Tools) AwaitOutput(script string, want ...string) {
+	p.cluster.lab.t.Helper()
+	p.cluster.lab.Await(fmt.Sprintf("%s to get %q", p, want), func() error {
+		out, err := p.exec("bash", "-o", "pipefail", "-c", script)
+		got := strings.FieldsFunc(out, func(r rune) bool { return r == '\n' })
+		if slices.Sort(got); err == nil && !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+			return fmt.Errorf("%s printed %q", script, got)
+		}
+		return err
+	})
+}
+
+// AwaitAddresses waits until the cluster's DNS gives exactly these addresses for a name.
+func (p *Tools) AwaitAddresses(name string, want ...string) {
+	p.cluster.lab.t.Helper()
+	p.AwaitOutput("dig +short +time=1 +tries=1 A "+name, want...)
+}
+
+// AwaitSRV waits until it gives exactly these SRV records, each written as "PORT TARGET.".
+func (p *Tools) AwaitSRV(name string, want ...string) {
+	p.cluster.lab.t.Helper()
+	p.AwaitOutput("dig +short +time=1 +tries=1 SRV "+name+" | cut -d' ' -f3-", want...)
+}
+
+// AwaitInSlice waits until the pod has an address of the slice.
+func (p *Tools) AwaitInSlice(s Slice) {
+	p.cluster.lab.t.Helper()
+	p.AwaitOutput("ip -4 -oneline address show to "+s.Subnet.String()+" | awk '{print $2}'", "slice0")
+}
+
+// AwaitInNoSlice waits until the pod has no slice0.
+func (p *Tools) AwaitInNoSlice() {
+	p.cluster.lab.t.Helper()
+	p.AwaitOutput("ls /sys/class/net | sed -n /slice/p")
+}
+
+// Interface describes slice0. A new interface differs in its hardware address or index, even with the same IP address.
+func (p *Tools) Interface() string {
+	p.cluster.lab.t.Helper()
+	return p.MustExec("sh", "-ec", "cat /sys/class/net/slice0/address; ip -4 -oneline address show dev slice0")
+}
+
+// Pod returns the pod as it is now.
+func (p *Tools) Pod() *corev1.Pod {
+	p.cluster.lab.t.Helper()
+	p.cluster.lab.Must(p.cluster.Reload(p.pod))
+	return p.pod
+}
+
+// Export makes a Service for the pod, with its name, and exports it.
+func (p *Tools) Export(ports ...corev1.ServicePort) *corev1.Service {
+	p.cluster.lab.t.Helper()
+	meta := Named(p.pod.Namespace, p.pod.Name)
+	service, export := newService(meta, ports...), &mcsv1beta1.ServiceExport{ObjectMeta: meta}
+	p.cluster.MustCreate(service, export)
+	p.cluster.awaitExport(export)
+	return service
+}
+
+// Host returns the name of the Service that Export makes.
+func (p *Tools) Host() string { return p.pod.Name + "." + p.pod.Namespace + ".svc." + ClusterSet }
 
 // MustGet makes one request.
 func (p *Tools) MustGet(host, path string) {
 	p.cluster.lab.t.Helper()
-	p.MustExec(curl("http://" + host + path)...)
+	p.MustExec(Curl("http://" + host + path)...)
 }
 
 func (p *Tools) connect(to netip.AddrPort) error {

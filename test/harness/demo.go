@@ -1,6 +1,6 @@
-//go:build e2e
+//go:build e2e || stories
 
-package e2e
+package harness
 
 import (
 	"context"
@@ -19,7 +19,7 @@ import (
 // RunDemo runs `skein demo`. If the shop was not there before, it is removed when the story ends.
 func (l *Lab) RunDemo() string {
 	l.t.Helper()
-	shop := sliceConfig("shop")
+	shop := SliceConfig("shop")
 	if err := l.East.Reload(shop); err != nil {
 		l.Must(client.IgnoreNotFound(err))
 		l.Cleanup(func(ctx context.Context) error {

@@ -1,6 +1,6 @@
-//go:build e2e
+//go:build e2e || stories
 
-package e2e
+package harness
 
 import (
 	"fmt"
@@ -13,9 +13,9 @@ import (
 
 // The ports of a [Listener].
 const (
-	exportedTCP = 8080
-	privateTCP  = 9090
-	exportedUDP = 7070
+	ExportedTCP = 8080
+	PrivateTCP  = 9090
+	ExportedUDP = 7070
 )
 
 // Listener is a pod that accepts TCP connections on two ports, of which one is
@@ -33,12 +33,12 @@ func (c *Cluster) ExportListener(slice Slice) *Listener {
 	script := fmt.Sprintf(`
 		socat -u TCP4-LISTEN:%d,fork,reuseaddr OPEN:/dev/null &
 		socat -u TCP4-LISTEN:%d,fork,reuseaddr OPEN:/dev/null &
-		exec socat -u UDP4-RECV:%d STDOUT`, exportedTCP, privateTCP, exportedUDP)
+		exec socat -u UDP4-RECV:%d STDOUT`, ExportedTCP, PrivateTCP, ExportedUDP)
 	nodes := c.Nodes()
-	l := &Listener{Tools: c.startScript(slice.Namespace, name, nodes[len(nodes)-1].Name, script)}
-	l.service = c.export(slice.Namespace, name,
-		corev1.ServicePort{Name: "tcp", Port: exportedTCP},
-		corev1.ServicePort{Name: "udp", Port: exportedUDP, Protocol: corev1.ProtocolUDP})
+	l := &Listener{Tools: c.StartScript(slice.Namespace, name, nodes[len(nodes)-1].Name, script)}
+	l.service = l.Export(
+		corev1.ServicePort{Name: "tcp", Port: ExportedTCP},
+		corev1.ServicePort{Name: "udp", Port: ExportedUDP, Protocol: corev1.ProtocolUDP})
 	l.address = l.SliceAddress()
 	return l
 }
@@ -51,13 +51,13 @@ func (l *Listener) AtPodIP(port uint16) netip.AddrPort {
 	return netip.AddrPortFrom(netip.MustParseAddr(l.pod.Status.PodIP), port)
 }
 
-// Export adds a TCP port to the exported Service.
-func (l *Listener) Export(port int32) {
+// AlsoExport adds a TCP port to the exported Service.
+func (l *Listener) AlsoExport(port int32) {
 	lab := l.cluster.lab
 	lab.t.Helper()
 	patch := client.MergeFrom(l.service.DeepCopy())
 	l.service.Spec.Ports = append(l.service.Spec.Ports, corev1.ServicePort{Name: fmt.Sprintf("tcp-%d", port), Port: port})
-	lab.Must(l.cluster.Patch(lab.t.Context(), l.service, patch))
+	lab.Must(l.cluster.Patch(lab.ctx, l.service, patch))
 }
 
 // Heard reports whether a datagram held a line.
@@ -72,7 +72,7 @@ func (l *Listener) AwaitDatagram(sender *Tools, line string) {
 	lab.t.Helper()
 	from := sender.SliceAddress()
 	lab.Await(fmt.Sprintf("the datagram %q from %s", line, sender), func() error {
-		if sender.MustSend(from, l.At(exportedUDP), line); !l.Heard(line) {
+		if sender.MustSend(from, l.At(ExportedUDP), line); !l.Heard(line) {
 			return fmt.Errorf("%s has not logged it", l)
 		}
 		return nil

@@ -1,6 +1,6 @@
-//go:build e2e
+//go:build e2e || stories
 
-package e2e
+package harness
 
 import (
 	"context"
@@ -29,8 +29,8 @@ type Site struct {
 func (c *Cluster) Publish(e *Echo) *Site {
 	lab := c.lab
 	lab.t.Helper()
-	meta := metav1.ObjectMeta{Namespace: e.deployment.Namespace, Name: "site"}
-	site := &Site{cluster: c, Hostname: meta.Namespace + "." + zone}
+	meta := metav1.ObjectMeta{Namespace: e.Namespace, Name: "site"}
+	site := &Site{cluster: c, Hostname: meta.Namespace + "." + Zone}
 	gateway := &gatewayv1.Gateway{ObjectMeta: meta, Spec: gatewayv1.GatewaySpec{
 		GatewayClassName: "skein",
 		Listeners:        []gatewayv1.Listener{{Name: "http", Port: 80, Protocol: gatewayv1.HTTPProtocolType}},
@@ -38,7 +38,7 @@ func (c *Cluster) Publish(e *Echo) *Site {
 	gateway.Annotations = map[string]string{v1alpha1.AnnotationDNS: "true"}
 	backend := gatewayv1.BackendObjectReference{
 		Group: new(gatewayv1.Group(mcsv1beta1.GroupName)), Kind: new(gatewayv1.Kind("ServiceImport")),
-		Name: gatewayv1.ObjectName(e.deployment.Name), Port: new(gatewayv1.PortNumber(servicePort)),
+		Name: gatewayv1.ObjectName(e.Name), Port: new(gatewayv1.PortNumber(servicePort)),
 	}
 	site.route = &gatewayv1.HTTPRoute{ObjectMeta: meta, Spec: gatewayv1.HTTPRouteSpec{
 		CommonRouteSpec: gatewayv1.CommonRouteSpec{ParentRefs: []gatewayv1.ParentReference{{Name: gatewayv1.ObjectName(gateway.Name)}}},
@@ -66,7 +66,7 @@ func (s *Site) AwaitAnswers(e *Echo) {
 	lab := s.cluster.lab
 	lab.t.Helper()
 	lab.Await(fmt.Sprintf("the gateway to reach %v", e.Pods), func() error {
-		return e.answeredBy(s.Hostname, func(command ...string) (string, error) { return run(lab.t.Context(), "", command...) })
+		return e.answeredBy(s.Hostname, func(command ...string) (string, error) { return run(lab.ctx, "", command...) })
 	})
 }
 
@@ -74,12 +74,12 @@ func (s *Site) AwaitAnswers(e *Echo) {
 func (s *Site) DeleteRoute() {
 	lab := s.cluster.lab
 	lab.t.Helper()
-	lab.Must(s.cluster.Delete(lab.t.Context(), s.route))
+	lab.Must(s.cluster.Delete(lab.ctx, s.route))
 }
 
 // hasRecord asks BIND. An empty want means that there is no such record.
 func (l *Lab) hasRecord(name, recordType, want string) error {
-	out, err := run(l.t.Context(), "", "dig", "+short", "@"+nameServer, name, recordType)
+	out, err := run(l.ctx, "", "dig", "+short", "@"+nameServer, name, recordType)
 	if got := strings.TrimSpace(out); err == nil && got != want {
 		return fmt.Errorf("%s %s is %q, want %q", name, recordType, got, want)
 	}
@@ -102,9 +102,9 @@ func (l *Lab) MustHaveRecord(name, recordType, want string) {
 func (l *Lab) AddRecordByHand(name, recordType, value string) {
 	l.t.Helper()
 	update := func(ctx context.Context, change string) error {
-		_, err := run(ctx, fmt.Sprintf("server %s\nzone %s\nupdate %s\nsend\n", nameServer, zone, change), "nsupdate", "-k", os.Getenv(tsigVariable))
+		_, err := run(ctx, fmt.Sprintf("server %s\nzone %s\nupdate %s\nsend\n", nameServer, Zone, change), "nsupdate", "-k", os.Getenv(tsigVariable))
 		return err
 	}
-	l.Must(update(l.t.Context(), fmt.Sprintf("add %s. 60 %s %s", name, recordType, value)))
+	l.Must(update(l.ctx, fmt.Sprintf("add %s. 60 %s %s", name, recordType, value)))
 	l.Cleanup(func(ctx context.Context) error { return update(ctx, fmt.Sprintf("delete %s. %s", name, recordType)) })
 }

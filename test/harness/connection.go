@@ -1,6 +1,6 @@
-//go:build e2e
+//go:build e2e || stories
 
-package e2e
+package harness
 
 import (
 	"bufio"
@@ -38,7 +38,7 @@ type Connection struct {
 func (p *Tools) Hold(e *Echo) *Connection {
 	lab := p.cluster.lab
 	lab.t.Helper()
-	command := p.kubectlExec("socat", "-", fmt.Sprintf("TCP4:%s:%d", e.Host(clusterset), servicePort))
+	command := p.kubectlExec("socat", "-", fmt.Sprintf("TCP4:%s:%d", e.Host(ClusterSet), servicePort))
 	cmd := exec.CommandContext(lab.t.Context(), command[0], command[1:]...)
 	out, err := cmd.StdinPipe()
 	lab.Must(err)
@@ -51,7 +51,7 @@ func (p *Tools) Hold(e *Echo) *Connection {
 		_ = cmd.Wait() // the story's end has killed it
 		return in.Close()
 	})
-	return lab.hold(&Connection{name: "from " + p.String(), host: e.Host(clusterset), out: out, in: bufio.NewReader(in), setDeadline: in.SetReadDeadline})
+	return lab.hold(&Connection{name: "from " + p.String(), host: e.Host(ClusterSet), out: out, in: bufio.NewReader(in), setDeadline: in.SetReadDeadline})
 }
 
 // Hold opens a connection from the lab's network to the site's gateway.
