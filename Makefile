@@ -18,7 +18,7 @@ rbac.gateway := ./internal/gateway/...
 rbac.dns := ./internal/dns;./internal/dns/source
 rbac.provider := ./internal/dns/engine
 
-.PHONY: help demo build test unit e2e stories conformance verify lint generate generate-api
+.PHONY: help demo build test unit e2e stories conformance bench verify lint generate generate-api
 
 help: ## list the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 14
@@ -53,14 +53,19 @@ stories: build ## run the lab stories that are too slow for `make test`; RUN=reg
 # A suite is a module in test/conformance, with a script that runs its test binary.
 SUITES := $(patsubst test/conformance/%/run,%,$(wildcard test/conformance/*/run))
 
-conformance: build ## run the upstream suite SUITE in the lab; reports go to out/conformance
+conformance: ## run the upstream suite SUITE in the lab; reports go to out/conformance
 	$(if $(filter-out 1,$(words $(SUITE)))$(filter-out $(SUITES),$(SUITE)),$(error SUITE is "$(SUITE)"; set it to one of: $(SUITES)))
+	@$(MAKE) --no-print-directory build
 	rm -rf out/conformance/$(SUITE)
 	go -C test/conformance/$(SUITE) test -c -o "$(CURDIR)/out/conformance/$(SUITE)/suite.test"
 	@$(in-lab) env -C out/conformance/$(SUITE) "$(CURDIR)/test/conformance/$(SUITE)/run" $(ARGS)
 
+bench: build ## measure Skein beside its baselines: BENCH=hub
+	bin/skein lab setup test
+	go test -C test/bench -tags bench -timeout 30m -v -args -name='$(BENCH)' $(BENCHFLAGS)
+
 verify: build lint ## lint, vet, and check that generated files are up to date
-	go vet -tags e2e,stories ./...
+	go vet -tags e2e,stories,bench ./...
 	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/skein
 	GOOS=windows GOARCH=amd64 go build -o /dev/null ./cmd/skein
 	bin/skein lab setup lint

@@ -89,8 +89,7 @@ func TestAWorkerLosesItsAPIServer(t *testing.T) {
 
 func TestAClusterJoinsFromManifestsUnderLongNames(t *testing.T) {
 	lab := useLab(t)
-	long := func(letter string, length int) string { return strings.Repeat(letter, length) }
-	member := harness.Registration(long("c", 63))
+	member := harness.Registration(strings.Repeat("c", 63))
 	lab.Finally(lab.North.Join)
 	lab.North.Leave()
 	lab.West.AwaitGone(harness.Tunnel("north"))
@@ -107,9 +106,9 @@ func TestAClusterJoinsFromManifestsUnderLongNames(t *testing.T) {
 	lab.North.MustCreate(&corev1.Secret{ObjectMeta: harness.Named(v1alpha1.SystemNamespace, v1alpha1.HubSecretName), Data: credential.Data})
 	lab.East.AwaitReady(member)
 
-	slice := lab.NewSliceWith("clusters: [west, "+member.Name+"]", long("n", 63-len(harness.Unique(""))), lab.West, lab.North)
-	web := lab.North.ExportEcho(slice, long("w", 63))
-	db := lab.North.ExportEcho(slice, long("d", 52), harness.Headless, harness.Stateful) // Kubernetes' own limit for a StatefulSet
+	slice := lab.NewSliceWith("clusters: [west, "+member.Name+"]", strings.Repeat("n", 63-len(harness.Unique(""))), lab.West, lab.North)
+	web := lab.North.ExportEcho(slice, strings.Repeat("w", 63))
+	db := lab.North.ExportEcho(slice, strings.Repeat("d", 52), harness.Headless, harness.Stateful) // Kubernetes' own limit for a StatefulSet
 	shopper := lab.West.StartTools(slice.Namespace)
 	shopper.AwaitAnswers(web)
 	// The pod's own name is too long for DNS, which must not spoil the Service's.
