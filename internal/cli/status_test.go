@@ -20,10 +20,11 @@ func TestStatus(t *testing.T) {
 	config := clientcmdapi.NewConfig()
 	config.CurrentContext = "east"
 	config.Clusters["test"] = &clientcmdapi.Cluster{Server: server.Config.Host, CertificateAuthorityData: server.Config.CAData}
-	for context, user := range map[string]string{"east": "", "developer": "developer"} {
+	for context, user := range map[string]string{"east": "", "developer": "developer", "tenant": "tenant"} {
 		config.AuthInfos[context] = &clientcmdapi.AuthInfo{ClientCertificateData: server.Config.CertData, ClientKeyData: server.Config.KeyData, Impersonate: user}
 		config.Contexts[context] = &clientcmdapi.Context{Cluster: "test", AuthInfo: context}
 	}
+	config.Contexts["tenant"].Namespace = "skein-demo"
 	useKubeconfig(t, *config)
 
 	golden(t, "status-empty", transcript(t, "status", "status -o json"))
@@ -39,7 +40,14 @@ func TestStatus(t *testing.T) {
 	golden(t, "status-developer", transcript(t, "status --context developer", "status --context developer -n shop"))
 
 	createWithStatus(t, server, "testdata/hub.yaml")
-	golden(t, "status-hub", transcript(t, "status", "status -n blog", "status -n skein-demo", "status -n shop -o json"))
+	golden(t, "status-hub", transcript(t, "status", "status -n blog", "status -n team-a", "status -n skein-demo", "status -n shop -o json"))
+	testenv.Await(t, func() error { // until the authorizer has seen the tenant's roles
+		if out := transcript(t, "status --context tenant"); !strings.Contains(out, "SLICE") {
+			return errors.New(out)
+		}
+		return nil
+	})
+	golden(t, "status-tenant", transcript(t, "status --context tenant"))
 
 	crd := &unstructured.Unstructured{}
 	crd.SetAPIVersion("apiextensions.k8s.io/v1")

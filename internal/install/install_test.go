@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"helm.sh/helm/v4/pkg/release/common"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -29,6 +30,7 @@ const image = "example.test/skein:1"
 // TestSetUp follows one cluster's life, because an API server is slow to start.
 func TestSetUp(t *testing.T) {
 	c := bareCluster(t)
+	patience = 3 * time.Second
 	step := func(name string, f func(*testing.T, *remote.Cluster)) {
 		if !t.Run(name, func(t *testing.T) { f(t, c) }) {
 			t.FailNow()
@@ -43,7 +45,15 @@ func TestSetUp(t *testing.T) {
 	step("three joins make one project", projectRace)
 	step("a join's timeout shows both sides", joinTimeout)
 	step("join copies the credential", joinSucceeds)
+	step("join follows a restored hub", joinRestored)
+	step("join follows a wiped hub", joinWiped)
+	step("a user gets a kubeconfig, and leaves and joins with it", tenantJoins)
+	step("leave respects slices, and waits for nodes that are up", leaveWithHub)
+	step("leave needs no hub, and --gone no worker", leaveWithoutHub)
+	step("leave outlasts a hub whose operator is down", leaveWithoutWebhook)
 	step("join refuses a second identity", joinRefusals)
+	step("uninstall leaves only users' objects, however often it is interrupted", uninstallKeeps)
+	step("install works after an uninstall, and after a purge", reinstallAndPurge)
 }
 
 // bareCluster has no CRDs.
@@ -175,6 +185,8 @@ func mustInstall(t *testing.T, c *remote.Cluster, opts Options) (said string) {
 func playWorkloadControllers(ctx context.Context, c *remote.Cluster) {
 	var deployments appsv1.DeploymentList
 	_ = c.List(ctx, &deployments)
+	// No operator runs here to answer the webhook.
+	_ = c.Delete(ctx, &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: webhookName}})
 	for _, d := range deployments.Items {
 		if n := *d.Spec.Replicas; d.Status.ObservedGeneration != d.Generation {
 			d.Status = appsv1.DeploymentStatus{ObservedGeneration: d.Generation, Replicas: n, UpdatedReplicas: n, ReadyReplicas: n, AvailableReplicas: n}

@@ -94,7 +94,7 @@ func Join(ctx context.Context, hub, worker *remote.Cluster, m Member, progress P
 		return err
 	}
 	if reason(j.cluster) == reasonAwaitingPeers {
-		progress.Warn("%s keeps its earlier orders for now: %s", worker.Context, kube.NotReady(j.cluster))
+		progress.Warn("%s has no new orders yet: %s", worker.Context, kube.NotReady(j.cluster))
 	}
 	progress.Done("%s has joined project %s as %s", worker.Context, m.Project, m.Name)
 	return nil

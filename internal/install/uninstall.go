@@ -28,6 +28,9 @@ const (
 	webhookName = "skein-hub"
 )
 
+// ofGateways selects what is made for Gateways. The label with a Gateway's name would miss the long names.
+var ofGateways = []client.ListOption{madeBySkein, client.HasLabels{labelName}}
+
 // component selects one of the chart's workloads, and its pods.
 func component(name string) client.MatchingLabels {
 	return client.MatchingLabels{labelName: releaseName, labelComponent: name}
@@ -183,7 +186,7 @@ func stop(ctx context.Context, c *remote.Cluster) error {
 		webhook,
 		all(appsv1.SchemeGroupVersion, "Deployment", inSystem, own),
 		all(appsv1.SchemeGroupVersion, "DaemonSet", inSystem, own),
-		all(appsv1.SchemeGroupVersion, "Deployment", madeBySkein), // the gateways'
+		all(appsv1.SchemeGroupVersion, "Deployment", ofGateways...),
 	)
 	if err != nil {
 		return err
@@ -191,7 +194,7 @@ func stop(ctx context.Context, c *remote.Cluster) error {
 	if err := awaitPodsGone(ctx, c, "Skein's pods", inSystem, own); err != nil {
 		return err
 	}
-	return awaitPodsGone(ctx, c, "the gateways' pods", madeBySkein)
+	return awaitPodsGone(ctx, c, "the gateways' pods", ofGateways...)
 }
 
 // removeLeftovers deletes what the operator made outside its namespace, and a new one would make again.
@@ -201,8 +204,8 @@ func removeLeftovers(ctx context.Context, c *remote.Cluster) error {
 		return err
 	}
 	return sweep(ctx, c, "what the operator made",
-		all(corev1.SchemeGroupVersion, "Service", madeBySkein),
-		all(corev1.SchemeGroupVersion, "ServiceAccount", madeBySkein, client.HasLabels{labelName}), // the gateways'
+		all(corev1.SchemeGroupVersion, "Service", ofGateways...),
+		all(corev1.SchemeGroupVersion, "ServiceAccount", ofGateways...),
 		all(rbacv1.SchemeGroupVersion, "RoleBinding", madeBySkein),
 		all(rbacv1.SchemeGroupVersion, "Role", madeBySkein),
 		all(rbacv1.SchemeGroupVersion, "ClusterRoleBinding", madeBySkein),
