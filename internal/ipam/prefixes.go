@@ -45,6 +45,16 @@ func Covers(prefixes []netip.Prefix, addr netip.Addr) bool {
 	return slices.ContainsFunc(prefixes, func(p netip.Prefix) bool { return p.Contains(addr) })
 }
 
+// Outermost returns the prefixes that lie in no other, sorted.
+func Outermost(prefixes []netip.Prefix) (outer []netip.Prefix) {
+	for _, p := range slices.SortedFunc(slices.Values(prefixes), netip.Prefix.Compare) {
+		if len(outer) == 0 || !outer[len(outer)-1].Overlaps(p) {
+			outer = append(outer, p)
+		}
+	}
+	return outer
+}
+
 // Summarize returns at most limit sorted prefixes that cover the given ones,
 // widening the smallest no more than it must.
 func Summarize(prefixes []netip.Prefix, limit int) []netip.Prefix {

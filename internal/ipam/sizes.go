@@ -3,6 +3,8 @@ package ipam
 import (
 	"math/bits"
 	"net/netip"
+
+	"github.com/skein-project/skein/api/v1alpha1"
 )
 
 const (
@@ -50,4 +52,15 @@ func OperatorAddress(systemBlocks []netip.Prefix) netip.AddrPort {
 		return netip.AddrPort{}
 	}
 	return netip.AddrPortFrom(systemBlocks[0].Addr().Next(), OperatorPort)
+}
+
+// ProbeAddress is where a cluster's gateway on a lane answers probes, given the
+// cluster's blocks of the system slice. The lanes' addresses follow the
+// operator's, in a piece that no node is given.
+func ProbeAddress(systemBlocks []netip.Prefix, lane v1alpha1.Lane) netip.Addr {
+	addr := OperatorAddress(systemBlocks).Addr()
+	for range lane + 1 {
+		addr = addr.Next()
+	}
+	return addr
 }

@@ -1,11 +1,12 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
-	"slices"
 	"time"
 
 	"golang.zx2c4.com/wireguard/wgctrl/wgtypes"
@@ -18,17 +19,18 @@ import (
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/kube"
 	"github.com/skein-project/skein/internal/node/attach"
+	"github.com/skein-project/skein/internal/node/probe"
 	"github.com/skein-project/skein/internal/node/router"
 	"github.com/skein-project/skein/internal/node/tunnel"
 )
 
-// No watch reports sandboxes, devices or handshakes, so passes also run by the clock.
+// No watch reports sandboxes or devices, so passes also run by the clock.
 const (
 	// pollSandbox is the pause while a new pod is starting on a runtime without NRI.
 	pollSandbox = 20 * time.Millisecond
 	// newPodAge is how long a pod counts as new; one stuck for longer is not worth that pace.
 	newPodAge = time.Minute
-	// pollRepair is the pause while something is failing or not yet connected.
+	// pollRepair is the pause while something is failing.
 	pollRepair = time.Second
 	pollIdle   = 5 * time.Second
 )
@@ -41,12 +43,37 @@ type agent struct {
 	runtime  *attach.Runtime
 	router   *router.Router
 	tunnels  *tunnel.Control
+	prober   *probe.Prober
 	reporter *reporter
 	// status is the last known; a failed pass changes only the parts that it learned.
 	status v1alpha1.SliceNodeStatus
 	// viewed is false until a pass has set the router.
 	viewed  bool
 	lastErr string
+}
+
+// newAgent opens the node's disk, router and tunnels. It calls wake when probes call for a pass.
+func newAgent(opts Options, routerPath string, wake func()) (a *agent, err error) {
+	a = &agent{opts: opts}
+	if a.disk, a.keys, err = openDisk(opts.StateDir); err != nil {
+		return nil, err
+	}
+	if ns, err := router.OpenNamespace(routerPath); errors.Is(err, fs.ErrNotExist) {
+		a.disk.Paths = nil // the node has rebooted, so its tunnels are yet to be proved
+	} else if err := errors.Join(err, ns.Close()); err != nil {
+		return nil, err
+	}
+	if err := a.disk.save(); err != nil {
+		return nil, err
+	}
+	if a.router, err = router.Open(routerPath); err != nil {
+		return nil, err
+	}
+	if a.tunnels, err = tunnel.NewControl(); err != nil {
+		return nil, err
+	}
+	a.prober, err = probe.New(a.router.Namespace(), opts.MTU, a.disk.Paths, wake)
+	return a, err
 }
 
 // Reconcile runs a pass. It picks its own retry, because pods wait on it and must not wait out a back-off.
@@ -66,19 +93,35 @@ func (a *agent) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.R
 }
 
 func (a *agent) sync(ctx context.Context) (next time.Duration, err error) {
-	sandboxes, err := a.runtime.Sandboxes(ctx)
+	// While the runtime is away, its last list will do: services must still follow their endpoints.
+	sandboxes, runtimeErr := a.runtime.Sandboxes(ctx)
+	if sandboxes == nil {
+		return pollRepair, runtimeErr
+	}
+	snap, err := a.gather(ctx)
 	if err != nil {
 		return pollRepair, err
 	}
-	snap, err := a.gather(ctx, sandboxes)
-	if err != nil {
-		return pollRepair, err
+	starting, err := a.apply(ctx, snap, sandboxes)
+	next = pollIdle
+	if starting && !a.runtime.Announces() {
+		next = pollSandbox
+	}
+	return next, cmp.Or(runtimeErr, err)
+}
+
+// apply sets the node from a snapshot of the API, and reports whether a new pod is yet to be attached.
+func (a *agent) apply(ctx context.Context, snap snapshot, sandboxes map[string]attach.Sandbox) (starting bool, err error) {
+	snap.node, snap.mtu, snap.addresses, snap.paths = a.opts.Name, a.opts.MTU, a.disk.Addresses, a.prober.Paths()
+	snap.netns = map[string]string{}
+	for uid, sandbox := range sandboxes {
+		snap.netns[uid] = sandbox.Netns
 	}
 	placed := place(snap)
 	// An address is on disk before it is in use, so no crash can give it out twice.
 	a.disk.Addresses = placed.addresses
 	if err := a.disk.save(); err != nil {
-		return pollRepair, err
+		return false, err
 	}
 
 	var lanes []lanePlan
@@ -87,36 +130,45 @@ func (a *agent) sync(ctx context.Context) (next time.Duration, err error) {
 	}
 	attached, routerErr := a.router.Set(ctx, routerState(snap, placed, lanes))
 	if attached == nil {
-		return pollRepair, routerErr
+		return false, routerErr
 	}
-	connected, tunnelErr := a.setTunnels(lanes)
-	for _, pod := range snap.pods {
-		if sandbox, ok := sandboxes[string(pod.UID)]; ok {
+	errs := []error{routerErr, a.setTunnels(lanes)}
+	a.prober.Set(probes(snap, placed))
+
+	// A pod stays held while it lacks an address or an interface, or is not in the snapshot yet.
+	held := maps.Clone(placed.waiting)
+	for _, m := range placed.members {
+		if uid := string(m.UID); !attached[uid] {
+			held[uid] = true
+			starting = starting || m.DeletionTimestamp.IsZero() && time.Since(m.CreationTimestamp.Time) < newPodAge
+			if err := sandboxes[uid].Err; err != nil {
+				errs = append(errs, fmt.Errorf("the runtime cannot describe the sandbox of pod %s/%s; if this lasts, delete the pod: %w", m.Namespace, m.Name, err))
+			}
+		}
+	}
+	for i := range snap.pods {
+		uid := string(snap.pods[i].UID)
+		if sandbox, ok := sandboxes[uid]; ok && !held[uid] {
 			sandbox.Release()
 		}
 	}
-	a.viewed = true
-	a.status = v1alpha1.SliceNodeStatus{Pods: slicePods(placed, attached), WantPieces: placed.wantPieces, ConnectedClusters: connected}
 
-	next = pollIdle
-	if len(connected) < len(lanes[0].clusters) {
-		next = pollRepair
+	a.viewed = true
+	a.status = v1alpha1.SliceNodeStatus{
+		Pods: slicePods(placed, attached), WantPieces: placed.wantPieces,
+		ConnectedClusters: snap.clusters(probe.Alive), UnreachableClusters: snap.clusters(probe.Dead),
 	}
-	for _, m := range placed.members {
-		if !attached[string(m.UID)] && m.DeletionTimestamp.IsZero() && !a.runtime.Announces() && time.Since(m.CreationTimestamp.Time) < newPodAge {
-			next = pollSandbox
-		}
-	}
-	if err := errors.Join(routerErr, tunnelErr); err != nil {
-		return next, err
+	a.disk.Paths = snap.paths
+	if err := errors.Join(append(errs, a.disk.save())...); err != nil {
+		return starting, err
 	}
 	if len(placed.full) > 0 {
-		return next, kube.Waitf("NoAddress", "a pod is waiting for an address in slice %s; if this lasts, see the status of that WorkerSliceConfig", placed.full[0])
+		return starting, kube.Waitf("NoAddress", "this node is waiting for addresses in slice %s; if this lasts, see the status of that WorkerSliceConfig", placed.full[0])
 	}
-	return next, nil
+	return starting, nil
 }
 
-func (a *agent) gather(ctx context.Context, sandboxes map[string]attach.Sandbox) (snapshot, error) {
+func (a *agent) gather(ctx context.Context) (snapshot, error) {
 	var (
 		orders    v1alpha1.WorkerOrders
 		configs   v1alpha1.WorkerSliceConfigList
@@ -132,37 +184,26 @@ func (a *agent) gather(ctx context.Context, sandboxes map[string]attach.Sandbox)
 		err = errors.Join(err, a.List(ctx, list, client.UnsafeDisableDeepCopy))
 	}
 	snap := snapshot{
-		node: a.opts.Name, mtu: a.opts.MTU, addresses: a.disk.Addresses,
-		slices: map[string]*v1alpha1.WorkerSliceConfig{}, netns: map[string]string{},
-		peers: peers.Items, imports: imports.Items, gateways: orders.Status.GatewayNodes,
+		slices: map[string]*v1alpha1.WorkerSliceConfig{},
+		peers:  peers.Items, imports: imports.Items, gateways: orders.Status.GatewayNodes,
 		grants: grants.Items, nodes: nodes.Items, endpoints: endpoints.Items, pods: pods.Items,
 	}
 	for i := range configs.Items {
 		snap.slices[configs.Items[i].Name] = &configs.Items[i]
 	}
-	for uid, sandbox := range sandboxes {
-		snap.netns[uid] = sandbox.Netns
-	}
 	return snap, err
 }
 
-// setTunnels returns the clusters with which this node has a live session.
-func (a *agent) setTunnels(lanes []lanePlan) ([]string, error) {
-	connected := map[string]bool{}
+func (a *agent) setTunnels(lanes []lanePlan) error {
+	var errs []error
 	for _, lane := range lanes {
-		live, err := a.tunnels.Set(tunnel.State{Lane: lane.lane, PrivateKey: a.keys[lane.lane], Port: a.opts.Port + int(lane.lane), Peers: lane.peers})
+		err := a.tunnels.Set(tunnel.State{Lane: lane.lane, PrivateKey: a.keys[lane.lane], Port: a.opts.Port + int(lane.lane), Peers: lane.peers})
 		if errors.Is(err, tunnel.ErrNoDevice) {
-			return nil, kube.Waitf("NoTunnel", "lane %d has no WireGuard device; if this lasts, check the skein-tunnel pod on this node", lane.lane)
-		} else if err != nil {
-			return nil, err
+			err = kube.Waitf("NoTunnel", "lane %d has no WireGuard device; if this lasts, check the skein-tunnel pod on this node", lane.lane)
 		}
-		for key, cluster := range lane.clusters {
-			if live[key] {
-				connected[cluster] = true
-			}
-		}
+		errs = append(errs, err)
 	}
-	return slices.Sorted(maps.Keys(connected)), nil
+	return errors.Join(errs...)
 }
 
 func slicePods(placed placement, attached map[string]bool) (pods []v1alpha1.SlicePod) {

@@ -6,17 +6,24 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/netip"
 	"os"
 	"path/filepath"
 
 	"golang.zx2c4.com/wireguard/wgctrl/wgtypes"
 
 	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/node/probe"
 	"github.com/skein-project/skein/internal/node/tunnel"
 )
 
 // diskVersion numbers the format of the state file. Every later release must read it.
 const diskVersion = 1
+
+const (
+	diskName      = "node.json"
+	unsavedSuffix = ".next"
+)
 
 // disk is what a node remembers across restarts and reboots.
 type disk struct {
@@ -27,13 +34,15 @@ type disk struct {
 	Version int `json:"version"`
 	// Keys are the private keys by lane, in base64.
 	Keys map[v1alpha1.Lane]string `json:"keys"`
-	// Addresses maps each slice to its pods' addresses, held by pod UID.
+	// Addresses maps each slice to its pods' addresses, held by pod UID, and the router's.
 	Addresses map[string]v1alpha1.Allocations `json:"addresses,omitempty"`
+	// Paths is what probes last showed, by address probed, so that a restarted agent decides as before.
+	Paths map[netip.Addr]probe.Path `json:"paths,omitempty"`
 }
 
 // openDisk reads the state in dir, and makes a key for each lane that has none.
 func openDisk(dir string) (*disk, map[v1alpha1.Lane]wgtypes.Key, error) {
-	d := &disk{path: filepath.Join(dir, "node.json"), Version: diskVersion, Keys: map[v1alpha1.Lane]string{}}
+	d := &disk{path: filepath.Join(dir, diskName), Version: diskVersion, Keys: map[v1alpha1.Lane]string{}}
 	damaged := func(cause string) error {
 		return fmt.Errorf("%s is damaged (%s); delete it on the node, which then gets new keys and gives its pods new slice addresses", d.path, cause)
 	}
@@ -70,7 +79,7 @@ func (d *disk) save() error {
 	if err != nil || bytes.Equal(text, d.saved) {
 		return err
 	}
-	next, err := os.OpenFile(d.path+".next", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	next, err := os.OpenFile(d.path+unsavedSuffix, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err == nil {
 		_, err = next.Write(text)
 		err = errors.Join(err, next.Sync(), next.Close())

@@ -5,8 +5,8 @@
 // leaves nothing behind. The first pass waits for a full view: until then, and
 // while the API server is away, the router goes on as it was.
 //
-// Read agent.go first. plan.go, services.go and lanes.go decide; packages
-// router and tunnel act.
+// Read agent.go first. plan.go, services.go, endpoints.go, lanes.go and paths.go
+// decide; packages router and tunnel act, and package probe measures.
 package node
 
 import (
@@ -26,7 +26,6 @@ import (
 	"github.com/skein-project/skein/internal/kube"
 	"github.com/skein-project/skein/internal/node/attach"
 	"github.com/skein-project/skein/internal/node/router"
-	"github.com/skein-project/skein/internal/node/tunnel"
 )
 
 // +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch
@@ -70,19 +69,15 @@ func Cache(node string) cache.Options {
 }
 
 // Setup adds the agent to a manager that has the [Cache] view.
-func Setup(mgr ctrl.Manager, opts Options) (err error) {
+func Setup(mgr ctrl.Manager, opts Options) error {
 	self, announced := client.ObjectKey{Name: opts.Name}, &kube.Trigger{}
-	a := &agent{Client: mgr.GetClient(), opts: opts}
-	if a.disk, a.keys, err = openDisk(opts.StateDir); err != nil {
+	wake := func() { announced.Fire(self) }
+	a, err := newAgent(opts, router.Path, wake)
+	if err != nil {
 		return err
 	}
-	if a.runtime, err = attach.Connect(opts.HostRun, func() { announced.Fire(self) }); err != nil {
-		return err
-	}
-	if a.router, err = router.Open(router.Path); err != nil {
-		return err
-	}
-	if a.tunnels, err = tunnel.NewControl(); err != nil {
+	a.Client = mgr.GetClient()
+	if a.runtime, err = attach.Connect(opts.HostRun, wake); err != nil {
 		return err
 	}
 	a.reporter = newReporter(mgr, opts, a.keys)
@@ -90,6 +85,7 @@ func Setup(mgr ctrl.Manager, opts Options) (err error) {
 	pass, onSpec := kube.Enqueue(self), builder.WithPredicates(predicate.GenerationChangedPredicate{})
 	return errors.Join(
 		mgr.Add(a.runtime),
+		mgr.Add(a.prober),
 		a.reporter.watch(mgr),
 		ctrl.NewControllerManagedBy(mgr).Named("node").
 			WatchesRawSource(announced).

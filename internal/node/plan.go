@@ -11,11 +11,18 @@ import (
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/ipam"
+	"github.com/skein-project/skein/internal/node/probe"
 	"github.com/skein-project/skein/internal/node/router"
 )
 
 // operatorAccount is the ServiceAccount, in skein-system, whose pods join the system slice.
 const operatorAccount = "skein-operator"
+
+// routerHolder holds the router's own address in the system slice. Every other holder is a pod's UID.
+const routerHolder = "router"
+
+// maxForetold bounds the addresses that a node asks for ahead of need, because it never gives a piece back.
+const maxForetold = 16
 
 // snapshot is all that the agent decides from. Nothing here modifies it.
 type snapshot struct {
@@ -30,11 +37,13 @@ type snapshot struct {
 	nodes    []v1alpha1.SliceNode
 	// endpoints are those of all imports.
 	endpoints []discoveryv1.EndpointSlice
-	// pods are this node's, and netns maps those that are running to their namespaces.
+	// pods are this node's, and netns maps those that are running to their namespaces, or to "" if that is not known.
 	pods  []corev1.Pod
 	netns map[string]string
 	// addresses is what the node has given out so far, by slice.
 	addresses map[string]v1alpha1.Allocations
+	// paths is what probes have shown, by the address probed.
+	paths map[netip.Addr]probe.Path
 }
 
 // placement says which pods are in which slices, at which addresses.
@@ -43,8 +52,11 @@ type placement struct {
 	// members are sorted, and include pods that are not running yet.
 	members    []member
 	wantPieces map[string]int32
-	// full names the slices in which a pod is waiting for an address.
-	full []string
+	// router is the router's own address, once it has one.
+	router netip.Addr
+	// full names the slices in which an address is lacking, and waiting holds the UIDs of the pods that lack one.
+	full    []string
+	waiting map[string]bool
 }
 
 type member struct {
@@ -54,8 +66,8 @@ type member struct {
 
 // place gives each pod an address in each of its slices, from this node's pieces.
 func place(s snapshot) placement {
-	p := placement{addresses: map[string]v1alpha1.Allocations{}, wantPieces: map[string]int32{}}
-	holders := s.namespaceHolders()
+	p := placement{addresses: map[string]v1alpha1.Allocations{}, wantPieces: map[string]int32{}, waiting: map[string]bool{}}
+	holders, starting := s.namespaceHolders(), map[string]int{}
 	wants := map[string]map[string]int{}
 	for name := range s.slices {
 		wants[name] = map[string]int{}
@@ -63,18 +75,30 @@ func place(s snapshot) placement {
 	for i := range s.pods {
 		for _, slice := range s.slicesOf(&s.pods[i], holders) {
 			wants[slice][string(s.pods[i].UID)] = 1
+			if s.pods[i].Status.Phase == corev1.PodPending {
+				starting[slice]++
+			}
 		}
+	}
+	if system, ok := wants[v1alpha1.SystemSlice]; ok {
+		system[routerHolder] = 1
 	}
 
 	given := map[string]map[string]netip.Addr{} // by pod UID, then slice
 	for _, name := range slices.Sorted(maps.Keys(s.slices)) {
 		ledger, pieces := ipam.Open(s.addresses[name]), s.pieces(name, s.node)
-		if len(ledger.Settle(ipam.Addresses(pieces), wants[name])) > 0 {
+		short := ledger.Settle(ipam.Addresses(pieces), wants[name])
+		if len(short) > 0 {
 			p.full = append(p.full, name)
+		}
+		for _, uid := range short {
+			p.waiting[uid] = true
 		}
 		p.addresses[name] = ledger.Record()
 		if len(pieces) > 0 {
-			p.wantPieces[name] = int32(ipam.PiecesFor(ipam.Pieces(ipam.Prefixes(s.slices[name].Spec.Blocks)), len(wants[name])))
+			// Pods that start together foretell more, and a piece takes a moment to come.
+			expected := len(wants[name]) + min(starting[name]/2, maxForetold)
+			p.wantPieces[name] = int32(ipam.PiecesFor(ipam.Pieces(ipam.Prefixes(s.slices[name].Spec.Blocks)), expected))
 		}
 		for uid := range wants[name] {
 			if held := ledger.First(uid); held.IsValid() {
@@ -90,6 +114,7 @@ func place(s snapshot) placement {
 			p.members = append(p.members, member{&s.pods[i], addresses})
 		}
 	}
+	p.router = given[routerHolder][v1alpha1.SystemSlice]
 	slices.SortFunc(p.members, func(a, b member) int { return cmp.Compare(a.UID, b.UID) })
 	return p
 }
@@ -114,12 +139,22 @@ func (s snapshot) slicesOf(pod *corev1.Pod, holders map[string]string) []string 
 	return slices.DeleteFunc(names, func(name string) bool { return s.slices[name] == nil })
 }
 
-// namespaceHolders maps each namespace to its slice. While one moves between slices, both may list it.
+// namespaceHolders maps each namespace that matters here to its slice. While one moves between slices, both may hold it.
 func (s snapshot) namespaceHolders() map[string]string {
 	holders := map[string]string{}
+	for i := range s.pods {
+		holders[s.pods[i].Namespace] = ""
+	}
+	for _, grant := range s.grants {
+		for _, namespace := range grant.Spec.ImportNamespaces {
+			holders[string(namespace)] = ""
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(s.slices)) {
-		for _, namespace := range s.slices[name].Spec.Namespaces {
-			holders[namespace] = name
+		for namespace := range holders {
+			if s.slices[name].Spec.Holds(namespace) {
+				holders[namespace] = name
+			}
 		}
 	}
 	return holders
@@ -140,29 +175,43 @@ func (s snapshot) pieces(slice, node string) []netip.Prefix {
 
 // routerState says what the router must do for a placement. Routes come from the lanes.
 func routerState(s snapshot, p placement, lanes []lanePlan) router.State {
-	state := router.State{MTU: s.mtu, Routes: map[netip.Prefix]v1alpha1.Lane{}}
+	state := router.State{MTU: s.mtu, Routes: routes(s, lanes)}
 	for _, name := range slices.Sorted(maps.Keys(s.slices)) {
 		// Subnets overlap only while an old slice's order is on its way out.
 		if subnet := s.subnet(name); subnet.IsValid() && !slices.ContainsFunc(state.Slices, subnet.Overlaps) {
 			state.Slices = append(state.Slices, subnet)
 		}
-	}
-	for _, m := range p.members {
-		pod := router.Pod{UID: string(m.UID), Netns: s.netns[string(m.UID)]}
-		for _, slice := range slices.Sorted(maps.Keys(m.addresses)) {
-			pod.Addresses = append(pod.Addresses, router.Address{Addr: m.addresses[slice], Subnet: s.subnet(slice)})
+		for _, blocks := range s.slices[name].Spec.Peers {
+			state.Elsewhere = append(state.Elsewhere, ipam.Prefixes(blocks)...)
 		}
-		if pod.Netns != "" {
-			state.Pods = append(state.Pods, pod)
-		}
-	}
-	state.Services, state.Open = services(s, p)
-	for _, lane := range slices.Backward(lanes) { // the lowest lane wins
-		for _, peer := range lane.peers {
-			for _, prefix := range peer.Prefixes {
-				state.Routes[prefix] = lane.lane
+		for holder, pieces := range s.slices[name].Status.Pieces.Held {
+			if holder != v1alpha1.WorkerHolder && holder != v1alpha1.NodeHolder(s.node) {
+				state.Elsewhere = append(state.Elsewhere, ipam.Prefixes(pieces)...)
 			}
 		}
 	}
+	if s.slices[v1alpha1.SystemSlice] != nil {
+		state.System = s.subnet(v1alpha1.SystemSlice)
+	}
+	if p.router.IsValid() {
+		state.Own = append(state.Own, p.router)
+	}
+	for _, lane := range lanes {
+		if address := s.probeAddress(ownCluster, lane.lane); address.IsValid() && s.gateway(lane.lane) == s.node {
+			state.Own = append(state.Own, address)
+		}
+	}
+	for _, m := range p.members {
+		netns, running := s.netns[string(m.UID)]
+		pod := router.Pod{UID: string(m.UID), Netns: netns, Obscure: running && netns == ""}
+		for _, slice := range slices.Sorted(maps.Keys(m.addresses)) {
+			// A pod that is in a slice only by a grant is a guest, and stays closed.
+			spec := &s.slices[slice].Spec
+			open := spec.Access == v1alpha1.AccessAll && spec.Holds(m.Namespace)
+			pod.Addresses = append(pod.Addresses, router.Address{Addr: m.addresses[slice], Subnet: s.subnet(slice), Open: open})
+		}
+		state.Pods = append(state.Pods, pod)
+	}
+	state.Services, state.Open, state.Limited = services(s, p)
 	return state
 }

@@ -96,7 +96,7 @@ func TestAPodKeepsItsAddressAndLeavesItToNobodySoon(t *testing.T) {
 func TestLanes(t *testing.T) {
 	b := "[10.0.0.1/32 10.0.2.0/26 10.1.2.0/26 10.2.2.0/26]" // with the operator address
 	for node, want := range map[string]map[string]string{
-		"a": {"b": b, "g": "[10.0.3.0/26 10.0.16.0/20 10.1.3.0/26 10.1.16.0/20 10.2.3.0/26 10.2.16.0/20]"},
+		"a": {"b": b, "g": "[10.0.0.2/32 10.0.3.0/26 10.0.16.0/20 10.1.3.0/26 10.1.16.0/20 10.2.3.0/26 10.2.16.0/20]"},
 		"g": {"a": "[10.0.1.0/26 10.1.1.0/26 10.2.1.0/26]", "b": b, "w": "[10.0.16.0/20 10.1.16.0/20 10.2.16.0/20]"},
 	} {
 		got := map[string]string{}
@@ -119,7 +119,7 @@ func TestServices(t *testing.T) {
 		translate, open string
 	}{
 		{"an endpoint here is opened, and one elsewhere is not", []discoveryv1.Endpoint{ready("10.1.1.2"), ready("10.1.16.1")}, "[10.1.1.2:3000 10.1.16.1:3000]", "[10.1.1.2:3000]"},
-		{"a pod of another namespace stays closed", []discoveryv1.Endpoint{ready("10.1.1.1")}, "[10.1.1.1:3000]", "[]"},
+		{"a pod of another namespace stays closed", []discoveryv1.Endpoint{ready("10.1.1.1")}, "[]", "[]"},
 		{"an endpoint in another slice is dropped", []discoveryv1.Endpoint{ready("10.2.1.1")}, "[]", "[]"},
 		{"a stopping pod gets no new connections", []discoveryv1.Endpoint{stopping, ready("10.1.16.1")}, "[10.1.16.1:3000]", "[]"},
 		{"unless it is the last", []discoveryv1.Endpoint{stopping}, "[10.1.16.9:3000]", "[]"},
@@ -135,7 +135,8 @@ func TestServices(t *testing.T) {
 				Ports:      []discoveryv1.EndpointPort{{Port: new(int32(3000))}},
 				Endpoints:  tc.endpoints,
 			}}
-			translate, open := services(s, place(s))
+			s.netns = map[string]string{"cart": "cart", "web": "web"}
+			translate, open, _ := services(s, place(s))
 			if len(translate) != 1 || fmt.Sprint(translate[0].Endpoints) != tc.translate || fmt.Sprint(open) != tc.open {
 				t.Errorf("got %v and open ports %v; want %s and %s", translate, open, tc.translate, tc.open)
 			}

@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"net/netip"
+	"slices"
 	"sync"
 
 	"golang.zx2c4.com/wireguard/wgctrl/wgtypes"
@@ -24,7 +25,8 @@ import (
 type reporter struct {
 	client.Client
 	self        client.ObjectKey
-	spec        v1alpha1.SliceNodeSpec
+	opts        Options
+	keys        map[v1alpha1.Lane]wgtypes.Key
 	writeStatus reconcile.Reconciler
 	changed     kube.Trigger
 
@@ -35,14 +37,7 @@ type reporter struct {
 }
 
 func newReporter(mgr ctrl.Manager, opts Options, keys map[v1alpha1.Lane]wgtypes.Key) *reporter {
-	r := &reporter{Client: mgr.GetClient(), self: client.ObjectKey{Name: opts.Name}}
-	for _, lane := range tunnel.Lanes {
-		r.spec.Lanes = append(r.spec.Lanes, v1alpha1.LaneEndpoint{
-			Lane:      lane,
-			PublicKey: keys[lane].PublicKey().String(),
-			Endpoint:  netip.AddrPortFrom(opts.Address, uint16(opts.Port+int(lane))).String(),
-		})
-	}
+	r := &reporter{Client: mgr.GetClient(), self: client.ObjectKey{Name: opts.Name}, opts: opts, keys: keys}
 	r.writeStatus = kube.WithStatus(mgr, r.fillStatus)
 	return r
 }
@@ -70,7 +65,7 @@ func (r *reporter) Reconcile(ctx context.Context, req reconcile.Request) (reconc
 	}
 	report := &v1alpha1.SliceNode{
 		ObjectMeta: metav1.ObjectMeta{Name: node.Name, OwnerReferences: kube.ControlledBy(&node, corev1.SchemeGroupVersion.WithKind("Node"))},
-		Spec:       r.spec,
+		Spec:       r.spec(&node),
 	}
 	if err := kube.Apply(ctx, r, report); err != nil {
 		return kube.Retry(err)
@@ -82,6 +77,33 @@ func (r *reporter) Reconcile(ctx context.Context, req reconcile.Request) (reconc
 		return reconcile.Result{}, nil // an empty status would take this node's pods out of every service
 	}
 	return r.writeStatus.Reconcile(ctx, req)
+}
+
+func (r *reporter) spec(node *corev1.Node) (spec v1alpha1.SliceNodeSpec) {
+	address := currentAddress(node, r.opts.Address)
+	for _, lane := range tunnel.Lanes {
+		spec.Lanes = append(spec.Lanes, v1alpha1.LaneEndpoint{
+			Lane:      lane,
+			PublicKey: r.keys[lane].PublicKey().String(),
+			Endpoint:  netip.AddrPortFrom(address, uint16(r.opts.Port+int(lane))).String(),
+		})
+	}
+	return spec
+}
+
+// currentAddress is the address that the agent started with or, if the node has lost that, its first internal one of the same family.
+func currentAddress(node *corev1.Node, started netip.Addr) netip.Addr {
+	current := started
+	for _, a := range slices.Backward(node.Status.Addresses) {
+		addr, err := netip.ParseAddr(a.Address)
+		if addr == started {
+			return started
+		}
+		if err == nil && a.Type == corev1.NodeInternalIP && addr.Is4() == started.Is4() {
+			current = addr
+		}
+	}
+	return current
 }
 
 func (r *reporter) fillStatus(_ context.Context, report *v1alpha1.SliceNode) (kube.Ready, error) {

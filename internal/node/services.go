@@ -3,10 +3,10 @@ package node
 import (
 	"cmp"
 	"net/netip"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	"k8s.io/utils/ptr"
 	mcsv1beta1 "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
 	"github.com/skein-project/skein/api/v1alpha1"
@@ -14,15 +14,16 @@ import (
 	"github.com/skein-project/skein/internal/node/router"
 )
 
-// services returns the imports to translate, and the ports of this node's pods that are exported.
+// services returns the imports to translate, and the ports of this node's pods that are
+// exported: to their whole slice, or to some sources. A port that several exports share admits whom any does.
 //
 // EndpointSlices live in tenants' namespaces, so they are not taken on trust:
 // an endpoint must be in the import's slice, and opens only a pod of its own namespace.
-func services(s snapshot, p placement) (translate []router.Service, open []router.Port) {
-	namespaceOf := map[netip.Addr]string{}
+func services(s snapshot, p placement) (translate []router.Service, open []router.Port, limited map[router.Port][]netip.Prefix) {
+	podAt := map[netip.Addr]member{}
 	for _, m := range p.members {
 		for _, addr := range m.addresses {
-			namespaceOf[addr] = m.Namespace
+			podAt[addr] = m
 		}
 	}
 	byImport := map[string][]*discoveryv1.EndpointSlice{}
@@ -31,7 +32,12 @@ func services(s snapshot, p placement) (translate []router.Service, open []route
 		name := v1alpha1.ServiceObjectName(e.Namespace, e.Labels[mcsv1beta1.LabelServiceName])
 		byImport[name] = append(byImport[name], e)
 	}
+	layouts := map[string]layout{}
+	for name := range s.slices {
+		layouts[name] = s.layout(name)
+	}
 
+	limited = map[router.Port][]netip.Prefix{}
 	for _, imp := range s.imports {
 		slice := string(imp.Spec.SliceName)
 		if s.slices[slice] == nil {
@@ -43,60 +49,59 @@ func services(s snapshot, p placement) (translate []router.Service, open []route
 			if !routable(protocol, port.Port) {
 				continue
 			}
-			all, usable := endpoints(byImport[imp.Name], port.Name, s.subnet(slice))
-			for _, e := range all {
-				if namespaceOf[e.Addr()] == string(imp.Spec.ServiceNamespace) {
-					open = append(open, router.Port{AddrPort: e, Protocol: protocol})
+			var present []endpoint
+			for _, e := range layouts[slice].endpoints(byImport[imp.Name], port.Name) {
+				if e.onNode {
+					// This node knows that a pod has gone before the EndpointSlice does.
+					pod, ok := podAt[e.Addr()]
+					if !ok || pod.Namespace != string(imp.Spec.ServiceNamespace) {
+						continue
+					}
+					if back := (router.Port{AddrPort: e.AddrPort, Protocol: protocol}); e.limited {
+						limited[back] = append(limited[back], layouts[slice].sources(e)...)
+					} else {
+						open = append(open, back)
+					}
+					if _, running := s.netns[string(pod.UID)]; !running {
+						continue
+					}
 				}
+				present = append(present, e)
 			}
 			if len(address) > 0 {
-				front := router.Port{AddrPort: netip.AddrPortFrom(address[0].Addr(), uint16(port.Port)), Protocol: protocol}
-				translate = append(translate, router.Service{Port: front, Endpoints: usable})
+				translate = append(translate, router.Service{
+					Port:      router.Port{AddrPort: netip.AddrPortFrom(address[0].Addr(), uint16(port.Port)), Protocol: protocol},
+					Endpoints: addrPorts(choose(present, &imp.Spec.ServiceDefinition)),
+					Draining:  addrPorts(where(present, func(e endpoint) bool { return e.serving && !e.ready && !e.dead })),
+					Affinity:  affinity(&imp.Spec.ServiceDefinition),
+				})
 			}
 		}
+	}
+	for _, port := range open {
+		delete(limited, port)
 	}
 	if door, ok := operatorService(s, p); ok {
 		translate = append(translate, door)
 		open = append(open, router.Port{AddrPort: door.Endpoints[0], Protocol: door.Port.Protocol})
 	}
-	return translate, open
+	return translate, open, limited
+}
+
+func affinity(def *v1alpha1.ServiceDefinition) time.Duration {
+	if def.SessionAffinity != corev1.ServiceAffinityClientIP {
+		return 0
+	}
+	return time.Duration(cmp.Or(def.AffinitySeconds, corev1.DefaultClientIPServiceAffinitySeconds)) * time.Second
 }
 
 // routable keeps another cluster's bad definition from failing this node's whole ruleset.
 func routable(protocol corev1.Protocol, port int32) bool {
 	known := protocol == corev1.ProtocolTCP || protocol == corev1.ProtocolUDP || protocol == corev1.ProtocolSCTP
-	return known && port > 0 && port < 1<<16
+	return known && validPort(port)
 }
 
-// endpoints returns every endpoint of one port, and those that should get new
-// connections: the ready ones or, failing that, those still serving as they stop.
-func endpoints(sources []*discoveryv1.EndpointSlice, portName string, subnet netip.Prefix) (all, usable []netip.AddrPort) {
-	var draining []netip.AddrPort
-	for _, source := range sources {
-		for _, port := range source.Ports {
-			if ptr.Deref(port.Name, "") != portName || port.Port == nil {
-				continue
-			}
-			for _, e := range source.Endpoints {
-				addr, err := netip.ParseAddr(e.Addresses[0]) // the API server requires one
-				if err != nil || !subnet.Contains(addr) {
-					continue
-				}
-				target := netip.AddrPortFrom(addr, uint16(*port.Port))
-				all = append(all, target)
-				if ptr.Deref(e.Conditions.Ready, true) {
-					usable = append(usable, target)
-				} else if ptr.Deref(e.Conditions.Serving, false) {
-					draining = append(draining, target)
-				}
-			}
-		}
-	}
-	if len(usable) == 0 {
-		return all, draining
-	}
-	return all, usable
-}
+func validPort(port int32) bool { return port > 0 && port < 1<<16 }
 
 // operatorService passes the cluster's operator address to the leading operator, if that runs on this node.
 func operatorService(s snapshot, p placement) (router.Service, bool) {

@@ -30,8 +30,10 @@ type Runtime struct {
 
 // Sandbox is a pod's running network namespace.
 type Sandbox struct {
-	// Netns is its path, as this process sees it.
+	// Netns is its path, as this process sees it. It is empty if the runtime could not say.
 	Netns string
+	// Err is why it could not.
+	Err error
 	// Release lets the pod's containers start, if the runtime is holding them.
 	Release func()
 }
@@ -50,28 +52,31 @@ func Connect(hostRun string, announce func()) (*Runtime, error) {
 func (r *Runtime) Announces() bool { return r.connected.Load() }
 
 // Sandboxes returns the running sandboxes by pod UID, leaving out those on the
-// host's network. It must not be called concurrently.
+// host's network. With an error it returns the best that it knows, which is nil
+// only if the runtime has never answered. It must not be called concurrently.
 func (r *Runtime) Sandboxes(ctx context.Context) (map[string]Sandbox, error) {
 	listed, err := r.cri.list(ctx)
-	if err != nil {
+	if listed == nil {
 		return nil, err
 	}
 	sandboxes := map[string]Sandbox{}
 	for _, s := range listed {
 		if s.netns != "" {
 			sandboxes[s.podUID] = Sandbox{Netns: r.localPath(s.netns), Release: func() {}}
+		} else if _, ok := sandboxes[s.podUID]; !ok && s.err != nil {
+			sandboxes[s.podUID] = Sandbox{Err: s.err, Release: func() {}}
 		}
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for id, s := range r.announced {
-		if _, ok := listed[id]; ok && s.released() {
+		if listed[id].netns != "" && s.released() {
 			delete(r.announced, id)
 		} else {
 			sandboxes[s.podUID] = Sandbox{Netns: r.localPath(s.netns), Release: s.release}
 		}
 	}
-	return sandboxes, nil
+	return sandboxes, err
 }
 
 // localPath turns a path under the host's /run, or its alias /var/run, into this process's.

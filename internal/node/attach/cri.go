@@ -20,7 +20,10 @@ import (
 // is last, because it may be Docker's, beside the runtime that the kubelet uses.
 var criSockets = []string{"k3s/containerd/containerd.sock", "k0s/containerd.sock", "crio/crio.sock", "containerd/containerd.sock"}
 
-const criTimeout = 10 * time.Second
+const (
+	listTimeout     = 5 * time.Second
+	describeTimeout = time.Second
+)
 
 type cri struct {
 	client criv1.RuntimeServiceClient
@@ -32,6 +35,9 @@ type sandbox struct {
 	podUID string
 	// netns is the namespace's path on the host, or empty for the host's own.
 	netns string
+	// err is why the runtime could not describe it, and retry is when to ask again.
+	err   error
+	retry time.Time
 }
 
 func dialCRI(hostRun string) (*cri, error) {
@@ -49,29 +55,37 @@ func dialCRI(hostRun string) (*cri, error) {
 	return nil, fmt.Errorf("no container runtime listens under the node's /run at any of %s; Skein needs containerd or CRI-O", strings.Join(criSockets, ", "))
 }
 
+// list returns the ready sandboxes by ID or, if the runtime is away, the last list.
 func (c *cri) list(ctx context.Context) (map[string]sandbox, error) {
-	ctx, cancel := context.WithTimeout(ctx, criTimeout)
+	listCtx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	ready := &criv1.PodSandboxFilter{State: &criv1.PodSandboxStateValue{State: criv1.PodSandboxState_SANDBOX_READY}}
-	resp, err := c.client.ListPodSandbox(ctx, &criv1.ListPodSandboxRequest{Filter: ready})
+	resp, err := c.client.ListPodSandbox(listCtx, &criv1.ListPodSandboxRequest{Filter: ready})
 	if err != nil {
-		return nil, fmt.Errorf("list the runtime's sandboxes: %w", err)
+		return c.known, fmt.Errorf("list the runtime's sandboxes: %w", err)
 	}
 	listed := map[string]sandbox{}
 	for _, item := range resp.GetItems() {
 		s, ok := c.known[item.GetId()]
-		if !ok {
-			s.podUID = item.GetMetadata().GetUid()
-			if s.netns, err = c.netns(ctx, item.GetId()); status.Code(err) == codes.NotFound {
-				continue
-			} else if err != nil {
-				return nil, fmt.Errorf("read the sandbox of pod %s: %w", item.GetMetadata().GetName(), err)
-			}
+		if !ok || s.err != nil && time.Now().After(s.retry) {
+			s = c.describe(ctx, item)
 		}
-		listed[item.GetId()] = s
+		if status.Code(s.err) != codes.NotFound {
+			listed[item.GetId()] = s
+		}
 	}
 	c.known = listed
 	return listed, nil
+}
+
+func (c *cri) describe(ctx context.Context, item *criv1.PodSandbox) sandbox {
+	ctx, cancel := context.WithTimeout(ctx, describeTimeout)
+	defer cancel()
+	s, began := sandbox{podUID: item.GetMetadata().GetUid()}, time.Now()
+	s.netns, s.err = c.netns(ctx, item.GetId())
+	// One that hangs gets only a small part of the agent's time.
+	s.retry = time.Now().Add(10 * time.Since(began))
+	return s
 }
 
 // netns reads the path from the OCI spec in a verbose status. CRI has no field

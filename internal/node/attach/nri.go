@@ -5,22 +5,30 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/containerd/nri/pkg/api"
+	nrilog "github.com/containerd/nri/pkg/log"
 	"github.com/containerd/nri/pkg/stub"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
-// longestHold is under the 2 s after which a runtime drops an NRI plugin.
-const longestHold = 1500 * time.Millisecond
+// A runtime drops a plugin that takes too long over a call, 2 s by default. So
+// a pod is held in several: as its sandbox starts, and as its first container
+// is made and started. Other pods queue behind each, so there are no more.
+const (
+	defaultTimeout = 2 * time.Second
+	maxHolds       = 3
+)
 
 // newSandbox is a sandbox that NRI announced.
 type newSandbox struct {
 	sandbox
 	done    chan struct{}
 	release func()
+	holds   atomic.Int32
 }
 
 func (s *newSandbox) released() bool {
@@ -32,8 +40,25 @@ func (s *newSandbox) released() bool {
 	}
 }
 
+// hold returns once the sandbox is released, or the runtime's patience is nearly spent.
+func (s *newSandbox) hold(ctx context.Context) {
+	patience := defaultTimeout
+	if deadline, ok := ctx.Deadline(); ok {
+		patience = time.Until(deadline)
+	}
+	select {
+	case <-s.done:
+	case <-ctx.Done():
+	case <-time.After(patience * 3 / 4):
+	}
+	if s.holds.Add(1) == maxHolds {
+		s.release()
+	}
+}
+
 // Start keeps an NRI plugin connected until ctx ends, whenever the runtime offers NRI.
 func (r *Runtime) Start(ctx context.Context) error {
+	nrilog.Set(nriLogger{log.FromContext(ctx).WithName("nri")})
 	socket := filepath.Join(r.hostRun, "nri/nri.sock")
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		if _, err := os.Stat(socket); err != nil {
@@ -48,7 +73,8 @@ func (r *Runtime) Start(ctx context.Context) error {
 
 func (r *Runtime) serveNRI(ctx context.Context, socket string) error {
 	// Without a function for it, the stub ends the process when the runtime restarts.
-	s, err := stub.New(plugin{r}, stub.WithPluginName("skein"), stub.WithPluginIdx("10"), stub.WithSocketPath(socket), stub.WithOnClose(func() {}))
+	s, err := stub.New(plugin{r}, stub.WithPluginName("skein"), stub.WithPluginIdx("10"), stub.WithSocketPath(socket),
+		stub.WithLogger(nrilog.Get()), stub.WithOnClose(func() {}))
 	if err != nil {
 		return err
 	}
@@ -75,7 +101,6 @@ func (p plugin) Synchronize(context.Context, []*api.PodSandbox, []*api.Container
 func (p plugin) RunPodSandbox(ctx context.Context, pod *api.PodSandbox) error {
 	s := &newSandbox{sandbox: sandbox{podUID: pod.GetUid()}, done: make(chan struct{})}
 	s.release = sync.OnceFunc(func() { close(s.done) })
-	defer s.release()
 	for _, ns := range pod.GetLinux().GetNamespaces() {
 		if ns.GetType() == "network" {
 			s.netns = ns.GetPath()
@@ -89,13 +114,27 @@ func (p plugin) RunPodSandbox(ctx context.Context, pod *api.PodSandbox) error {
 	p.announced[pod.GetId()] = s
 	p.mu.Unlock()
 	p.announce()
-
-	select {
-	case <-s.done:
-	case <-ctx.Done():
-	case <-time.After(longestHold):
-	}
+	s.hold(ctx)
 	return nil
+}
+
+func (p plugin) CreateContainer(ctx context.Context, pod *api.PodSandbox, _ *api.Container) (*api.ContainerAdjustment, []*api.ContainerUpdate, error) {
+	p.holdAgain(ctx, pod)
+	return nil, nil, nil
+}
+
+func (p plugin) StartContainer(ctx context.Context, pod *api.PodSandbox, _ *api.Container) error {
+	p.holdAgain(ctx, pod)
+	return nil
+}
+
+func (p plugin) holdAgain(ctx context.Context, pod *api.PodSandbox) {
+	p.mu.Lock()
+	s := p.announced[pod.GetId()]
+	p.mu.Unlock()
+	if s != nil {
+		s.hold(ctx)
+	}
 }
 
 func (p plugin) StopPodSandbox(_ context.Context, pod *api.PodSandbox) error {

@@ -8,11 +8,8 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"github.com/vishvananda/netlink"
 	"github.com/vishvananda/netns"
 	"golang.org/x/sys/unix"
-
-	"github.com/skein-project/skein/internal/ipam"
 )
 
 // Path is where a node's router is pinned, so that `ip netns exec skein-router` enters it.
@@ -92,7 +89,7 @@ func pin(path string) (Namespace, error) {
 
 // prepare makes the calling thread's namespace a router.
 func (r *Router) prepare() error {
-	for name, value := range map[string]string{
+	err := setSysctls(map[string]string{
 		"ipv4/ip_forward": "1",
 		// A reply may come by the other lane; the ruleset checks sources instead.
 		"ipv4/conf/all/rp_filter":     "0",
@@ -103,16 +100,27 @@ func (r *Router) prepare() error {
 		// Transit leaves by the device it came in on.
 		"ipv4/conf/all/send_redirects":     "0",
 		"ipv4/conf/default/send_redirects": "0",
+		// Every refusal and every "fragmentation needed" must reach its pod.
+		"ipv4/icmp_ratemask": "0",
 		// The ruleset is IPv4 only.
 		"ipv6/conf/default/disable_ipv6": "1",
-	} {
+	})
+	if err != nil {
+		return err
+	}
+	lo, err := r.netlink.LinkByName(loopback)
+	if err != nil {
+		return err
+	}
+	return r.netlink.LinkSetUp(lo)
+}
+
+// setSysctls sets those of the calling thread's namespace that this kernel has.
+func setSysctls(values map[string]string) error {
+	for name, value := range values {
 		if err := os.WriteFile("/proc/sys/net/"+name, []byte(value), 0); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
-	lo, err := r.netlink.LinkByName("lo")
-	if err != nil {
-		return err
-	}
-	return errors.Join(r.netlink.LinkSetUp(lo), r.netlink.AddrReplace(lo, &netlink.Addr{IPNet: ipam.IPNet(ipam.Single(nextHop))}))
+	return nil
 }

@@ -3,7 +3,8 @@
 // tunnels. It changes nothing in the host's own namespace.
 //
 // What always holds: a pod sends only from its own address and only within its
-// slice, and only open ports accept connections.
+// slice, only open ports accept connections, and nothing but other routers'
+// probes reaches the router itself.
 //
 // Read router.go first; ruleset.go has the packet rules.
 package router
@@ -12,7 +13,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/netip"
+	"slices"
+	"time"
 
 	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
@@ -20,6 +24,7 @@ import (
 	"sigs.k8s.io/knftables"
 
 	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/ipam"
 )
 
 // State is everything that a router does.
@@ -28,19 +33,41 @@ type State struct {
 	MTU int
 	// Slices are the subnets; a packet must stay inside one.
 	Slices []netip.Prefix
+	// System is the subnet of the system slice, and Own are the addresses in it at which the router answers probes.
+	System netip.Prefix
+	Own    []netip.Addr
 	Pods   []Pod
-	// Open lists the ports of this node's pods that accept connections.
-	Open     []Port
+	// Open lists the ports of this node's pods that accept connections from their whole slice.
+	Open []Port
+	// Limited maps those that accept only some sources to those sources, even where [Address.Open] is set.
+	Limited  map[Port][]netip.Prefix
 	Services []Service
-	// Routes maps each prefix that is elsewhere to the lane that leads there.
-	Routes map[netip.Prefix]v1alpha1.Lane
+	// Elsewhere are the prefixes that other nodes and clusters hold. While one has no route, its packets
+	// are dropped, so that connections can wait. Those to an address that nobody holds are refused.
+	Elsewhere []netip.Prefix
+	Routes    map[netip.Prefix]Route
+}
+
+// elsewhere returns every prefix that is held elsewhere, sorted and without overlaps.
+func (s State) elsewhere() []netip.Prefix {
+	return ipam.Outermost(slices.AppendSeq(slices.Clone(s.Elsewhere), maps.Keys(s.Routes)))
+}
+
+// Route is the way to a prefix that is elsewhere.
+type Route struct {
+	Lane v1alpha1.Lane
+	// MTU is that of the path, or 0 for the lane's own.
+	MTU int
 }
 
 // Pod is a pod of this node that is in one slice or more.
 type Pod struct {
 	UID string
-	// Netns is the path of its network namespace.
-	Netns     string
+	// Netns is the path of its network namespace, or empty while it has none.
+	// Listing a pod early puts its rules in place, which makes attaching it quick.
+	Netns string
+	// Obscure means that it has a namespace whose path is not known. It keeps the interface that it has.
+	Obscure   bool
 	Addresses []Address
 }
 
@@ -48,6 +75,8 @@ type Pod struct {
 type Address struct {
 	Addr   netip.Addr
 	Subnet netip.Prefix
+	// Open makes it accept every port and protocol.
+	Open bool
 }
 
 // Port is a transport address.
@@ -60,6 +89,10 @@ type Port struct {
 type Service struct {
 	Port      Port
 	Endpoints []netip.AddrPort
+	// Draining are endpoints that keep the flows they have, and get no more.
+	Draining []netip.AddrPort
+	// Affinity, unless 0, is how long after one connection a client's next goes to the same endpoint.
+	Affinity time.Duration
 	// Inbound makes it translate packets from other nodes too. Otherwise each
 	// node translates only for its own pods.
 	Inbound bool
@@ -72,8 +105,10 @@ type Router struct {
 	nft     knftables.Interface
 	// loaded is the ruleset in the kernel, or nil if that is not known.
 	loaded *ruleset
-	// udp is the UDP services whose flows are known to be right, or nil.
-	udp map[netip.AddrPort][]netip.AddrPort
+	// parties are those whose connections the kernel may be tracking, or nil if that is not known.
+	parties *parties
+	// inspected is when the pods' own sides were last looked at.
+	inspected time.Time
 }
 
 // Open returns the router pinned at path, and makes it if there is none.
@@ -99,6 +134,9 @@ func Open(path string) (*Router, error) {
 	return r, nil
 }
 
+// Namespace returns the router's namespace, which is open for as long as the router is.
+func (r *Router) Namespace() Namespace { return r.ns }
+
 // Close lets go of the router, which goes on forwarding.
 func (r *Router) Close() error {
 	r.netlink.Close()
@@ -117,6 +155,18 @@ func (r *Router) Set(ctx context.Context, want State) (attached map[string]bool,
 	if err != nil {
 		return nil, err
 	}
-	attached, podErr := r.setPods(links, want)
-	return attached, errors.Join(podErr, r.setRoutes(links, want), r.forgetStaleFlows(want))
+	routed, err := r.routedLinks(links)
+	if err != nil {
+		return nil, err
+	}
+	pods := podLinks(want.Pods, routed)
+	detachErr := r.detachOthers(links, pods)
+	if err := r.forgetStaleFlows(newParties(want, pods), routed); err != nil {
+		return nil, errors.Join(detachErr, err)
+	}
+	// A pod gets its route last, so that the first packet it sends has a way back.
+	linkErr := r.addLinks(links, pods, want.MTU)
+	routeErr := errors.Join(r.setOwnAddresses(links[loopback], want.Own), r.setRoutes(links, pods, want))
+	attached, podErr := r.configurePods(links, pods, want.MTU)
+	return attached, errors.Join(detachErr, linkErr, routeErr, podErr)
 }

@@ -60,7 +60,7 @@ func newPod(t *testing.T, addresses ...string) testPod {
 	pod := testPod{Pod: Pod{UID: addresses[0], Netns: pinned(t)}}
 	for _, text := range addresses {
 		addr := netip.MustParseAddr(text)
-		pod.Addresses = append(pod.Addresses, Address{addr, netip.PrefixFrom(addr, 16).Masked()})
+		pod.Addresses = append(pod.Addresses, Address{Addr: addr, Subnet: netip.PrefixFrom(addr, 16).Masked()})
 	}
 	var err error
 	pod.ns, err = pin(pod.Netns)
@@ -241,7 +241,7 @@ func TestConnectionOutlivesTheAgent(t *testing.T) {
 
 func TestAPodThatHasGoneHoldsUpNoOther(t *testing.T) {
 	pod := newPod(t, "10.1.0.1")
-	gone := Pod{UID: "gone", Netns: filepath.Join(t.TempDir(), "none"), Addresses: []Address{{netip.MustParseAddr("10.1.0.2"), shop}}}
+	gone := Pod{UID: "gone", Netns: filepath.Join(t.TempDir(), "none"), Addresses: []Address{{Addr: netip.MustParseAddr("10.1.0.2"), Subnet: shop}}}
 	attached, err := openRouter(t, pinned(t)).Set(t.Context(), State{MTU: 1380, Slices: []netip.Prefix{shop}, Pods: []Pod{gone, pod.Pod}})
 	if diff := cmp.Diff(map[string]bool{pod.UID: true}, attached); err != nil || diff != "" {
 		t.Errorf("Set: %v; attached (-want +got):\n%s", err, diff)
@@ -252,7 +252,7 @@ func TestSetLeavesNothingOfEarlierStates(t *testing.T) {
 	a, b := newPod(t, "10.1.0.1", "10.2.0.1"), newPod(t, "10.1.0.2")
 	narrowed, renumbered := a.Pod, b.Pod
 	narrowed.Addresses = a.Addresses[1:]
-	renumbered.Addresses = []Address{{netip.MustParseAddr("10.1.0.7"), shop}}
+	renumbered.Addresses = []Address{{Addr: netip.MustParseAddr("10.1.0.7"), Subnet: shop}}
 	states := []State{
 		{},
 		{Pods: []Pod{a.Pod, b.Pod}, Open: []Port{tcp("10.1.0.1:1")}, Services: []Service{service(tcp("10.1.9.1:80"), "10.1.0.1:1"), service(udp("10.1.9.1:80"), "10.1.0.2:1")}},

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"slices"
+	"strings"
 
 	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
@@ -12,33 +14,94 @@ import (
 	"github.com/skein-project/skein/internal/ipam"
 )
 
-const lanePrefix = "lane"
+const (
+	lanePrefix = "lane"
+	loopback   = "lo"
+)
 
 // LaneName is the name of a lane's WireGuard device in the router.
 func LaneName(lane v1alpha1.Lane) string { return fmt.Sprint(lanePrefix, lane) }
 
 // route is where a prefix goes. With no via, the prefix is on the link.
 type route struct {
-	link        int
+	link, mtu   int
 	via, source netip.Addr
 }
 
 // setRoutes leaves out routes whose link is missing: a later pass adds them.
-func (r *Router) setRoutes(links map[string]netlink.Link, want State) error {
+func (r *Router) setRoutes(links map[string]netlink.Link, pods []podLink, want State) error {
 	routes := map[netip.Prefix]route{}
-	for prefix, lane := range want.Routes {
-		if link, ok := links[LaneName(lane)]; ok {
-			routes[prefix] = route{link: link.Attrs().Index}
+	for _, subnet := range want.Slices {
+		// What has no better route must still reach the forward hook, to be refused there.
+		routes[subnet] = route{link: links[loopback].Attrs().Index}
+	}
+	for prefix, to := range want.Routes {
+		if link, ok := links[LaneName(to.Lane)]; ok {
+			routes[prefix] = route{link: link.Attrs().Index, mtu: to.MTU}
 		}
 	}
-	for _, pod := range want.Pods {
-		if link, ok := links[pod.linkName()]; ok {
+	for _, pod := range pods {
+		if link, ok := links[pod.name]; ok {
 			for _, a := range pod.Addresses {
-				routes[ipam.Single(a.Addr)] = route{link: link.Attrs().Index}
+				// The source is that of ICMP errors, and must be one that the pod routes to slice0.
+				routes[ipam.Single(a.Addr)] = route{link: link.Attrs().Index, source: nextHop}
 			}
 		}
 	}
 	return syncRoutes(r.netlink, nil, routes)
+}
+
+// routedLinks returns the name of the pod's link to which each address is routed now.
+func (r *Router) routedLinks(links map[string]netlink.Link) (map[netip.Addr]string, error) {
+	routes, err := r.netlink.RouteList(nil, netlink.FAMILY_V4)
+	if err != nil {
+		return nil, fmt.Errorf("list routes: %w", err)
+	}
+	names := map[int]string{}
+	for name, link := range links {
+		names[link.Attrs().Index] = name
+	}
+	routed := map[netip.Addr]string{}
+	for _, route := range routes {
+		if name := names[route.LinkIndex]; strings.HasPrefix(name, podPrefix) {
+			routed[ipam.FromIPNet(route.Dst).Addr()] = name
+		}
+	}
+	return routed, nil
+}
+
+func (r *Router) setOwnAddresses(lo netlink.Link, own []netip.Addr) error {
+	_, err := syncAddresses(r.netlink, lo, append([]netip.Addr{nextHop}, own...))
+	return err
+}
+
+// syncAddresses makes a link's addresses match want, and reports whether it added any.
+func syncAddresses(h *netlink.Handle, link netlink.Link, want []netip.Addr) (added bool, err error) {
+	list, err := h.AddrList(link, netlink.FAMILY_V4)
+	if err != nil {
+		return false, fmt.Errorf("list addresses: %w", err)
+	}
+	held := func(addr netip.Addr) bool {
+		return slices.ContainsFunc(list, func(a netlink.Addr) bool { return ipam.FromIPNet(a.IPNet) == ipam.Single(addr) })
+	}
+	for _, addr := range want { // first, because a link that loses its last address loses its routes
+		if held(addr) {
+			continue
+		}
+		if err := h.AddrReplace(link, &netlink.Addr{IPNet: ipam.IPNet(ipam.Single(addr))}); err != nil {
+			return added, fmt.Errorf("add address %s: %w", addr, err)
+		}
+		added = true
+	}
+	for _, old := range list {
+		if prefix := ipam.FromIPNet(old.IPNet); old.IP.IsLoopback() || prefix.IsSingleIP() && slices.Contains(want, prefix.Addr()) {
+			continue
+		}
+		if err := h.AddrDel(link, &old); err != nil {
+			return added, fmt.Errorf("remove address %s: %w", old.IP, err)
+		}
+	}
+	return added, nil
 }
 
 // syncRoutes makes the routes over one link, or over all if it is nil, match want.
@@ -51,7 +114,7 @@ func syncRoutes(h *netlink.Handle, only netlink.Link, want map[netip.Prefix]rout
 	have := map[netip.Prefix]route{}
 	for _, old := range list {
 		prefix := ipam.FromIPNet(old.Dst)
-		have[prefix] = route{old.LinkIndex, ipam.FromIP(old.Gw), ipam.FromIP(old.Src)}
+		have[prefix] = route{old.LinkIndex, old.MTU, ipam.FromIP(old.Gw), ipam.FromIP(old.Src)}
 		if _, ok := want[prefix]; !ok {
 			if err := h.RouteDel(&old); err != nil && !errors.Is(err, unix.ESRCH) {
 				errs = append(errs, fmt.Errorf("remove the route to %s: %w", prefix, err))
@@ -64,7 +127,7 @@ func syncRoutes(h *netlink.Handle, only netlink.Link, want map[netip.Prefix]rout
 			if to.via.IsValid() == direct || have[prefix] == to {
 				continue
 			}
-			next := &netlink.Route{Dst: ipam.IPNet(prefix), LinkIndex: to.link, Gw: to.via.AsSlice(), Src: to.source.AsSlice()}
+			next := &netlink.Route{Dst: ipam.IPNet(prefix), LinkIndex: to.link, MTU: to.mtu, Gw: to.via.AsSlice(), Src: to.source.AsSlice()}
 			if direct {
 				next.Scope = netlink.SCOPE_LINK
 			}

@@ -52,7 +52,7 @@ func runLane(ctx context.Context, ns router.Namespace, name string, mtu int) err
 		if err != nil {
 			return err
 		}
-		wg = device.NewDevice(fixedMTU{dev, mtu}, conn.NewDefaultBind(), &device.Logger{
+		wg = device.NewDevice(fixedMTU{dev, mtu}, wholeBind{conn.NewDefaultBind()}, &device.Logger{
 			Verbosef: device.DiscardLogf,
 			Errorf:   func(format string, args ...any) { logger.Info(fmt.Sprintf(format, args...)) },
 		})

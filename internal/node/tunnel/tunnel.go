@@ -38,16 +38,25 @@ type State struct {
 type Peer struct {
 	Endpoint netip.AddrPort
 	Prefixes []netip.Prefix
+	// Silent means that probes by way of it go unanswered.
+	Silent bool
 }
 
 // keepalive holds NAT mappings open, and makes a device that starts afresh call its peers at once.
 const keepalive = 25 * time.Second
 
+// SocketDir is where wireguard-go keeps each device's control socket.
+const SocketDir = "/var/run/wireguard"
+
 // ErrNoDevice means that the tunnel process has not made the lane's device yet.
 var ErrNoDevice = errors.New("no WireGuard device")
 
 // Control configures devices.
-type Control struct{ wg *wgctrl.Client }
+type Control struct {
+	wg *wgctrl.Client
+	// last holds the peers that each lane was last given.
+	last map[v1alpha1.Lane]map[wgtypes.Key]Peer
+}
 
 // NewControl returns a Control, which lasts as long as the process.
 func NewControl() (*Control, error) {
@@ -55,29 +64,33 @@ func NewControl() (*Control, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open WireGuard's control interface: %w", err)
 	}
-	return &Control{wg}, nil
+	return &Control{wg: wg, last: map[v1alpha1.Lane]map[wgtypes.Key]Peer{}}, nil
 }
 
-// Set makes a lane's device match want, and returns the peers with which it has
-// a live session. It touches only what differs, so that sessions survive.
-func (c *Control) Set(want State) (live map[wgtypes.Key]bool, err error) {
+// Set makes a lane's device match want. It touches only what differs, so that sessions survive.
+func (c *Control) Set(want State) error {
 	name := router.LaneName(want.Lane)
 	have, err := c.wg.Device(name)
 	if _, dial := errors.AsType[*net.OpError](err); dial || errors.Is(err, fs.ErrNotExist) {
-		return nil, ErrNoDevice // a process that was killed leaves its socket behind
+		return ErrNoDevice // a process that was killed leaves its socket behind
 	} else if err != nil {
-		return nil, fmt.Errorf("read %s: %w", name, err)
+		return fmt.Errorf("read %s: %w", name, err)
 	}
-	live = map[wgtypes.Key]bool{}
+	// A peer is live if it is best left where its packets last came from.
+	live := map[wgtypes.Key]bool{}
 	for _, peer := range have.Peers {
-		live[peer.PublicKey] = time.Since(peer.LastHandshakeTime) < device.RejectAfterTime
+		next := want.Peers[peer.PublicKey]
+		last, known := c.last[want.Lane][peer.PublicKey]
+		moved := known && last.Endpoint != next.Endpoint
+		live[peer.PublicKey] = !moved && !next.Silent && time.Since(peer.LastHandshakeTime) < device.RejectAfterTime
 	}
 	if change := diff(have, want, live); change.PrivateKey != nil || change.ListenPort != nil || len(change.Peers) > 0 {
 		if err := c.wg.ConfigureDevice(name, change); err != nil {
-			return nil, fmt.Errorf("configure %s (if UDP port %d is taken, change the chart value tunnel.port): %w", name, want.Port, err)
+			return fmt.Errorf("configure %s (if UDP port %d is taken, change the chart value tunnel.port): %w", name, want.Port, err)
 		}
 	}
-	return live, nil
+	c.last[want.Lane] = want.Peers
+	return nil
 }
 
 func diff(have *wgtypes.Device, want State, live map[wgtypes.Key]bool) wgtypes.Config {

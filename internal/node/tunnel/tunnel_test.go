@@ -21,7 +21,7 @@ func TestDiffTouchesOnlyWhatDiffers(t *testing.T) {
 		PersistentKeepaliveInterval: keepalive,
 	}}}
 	peer := func(endpoint string, prefixes ...string) map[wgtypes.Key]Peer {
-		return map[wgtypes.Key]Peer{key: {netip.MustParseAddrPort(endpoint), ipam.Prefixes(prefixes)}}
+		return map[wgtypes.Key]Peer{key: {Endpoint: netip.MustParseAddrPort(endpoint), Prefixes: ipam.Prefixes(prefixes)}}
 	}
 	for _, tc := range []struct {
 		name  string

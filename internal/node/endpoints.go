@@ -1,0 +1,117 @@
+package node
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/ipam"
+	"github.com/skein-project/skein/internal/node/probe"
+)
+
+// endpoint is one pod behind one port of an import.
+type endpoint struct {
+	netip.AddrPort
+	// A pod that is serving but not ready is stopping.
+	ready, serving    bool
+	onNode, inCluster bool
+	// dead is true if its cluster does not answer this node's probes.
+	dead bool
+	// allowFrom lists the other clusters that may connect, if limited is true.
+	limited   bool
+	allowFrom []string
+}
+
+// choose returns the endpoints that get new connections.
+func choose(all []endpoint, def *v1alpha1.ServiceDefinition) []endpoint {
+	chosen := where(all, func(e endpoint) bool { return e.ready || e.serving })
+	if def.InternalTrafficPolicy == corev1.ServiceInternalTrafficPolicyLocal {
+		chosen = where(chosen, func(e endpoint) bool { return e.onNode })
+	}
+	// Each preference gives way if nothing meets it.
+	prefer := func(good func(endpoint) bool) {
+		if better := where(chosen, good); len(better) > 0 {
+			chosen = better
+		}
+	}
+	prefer(func(e endpoint) bool { return !e.dead })
+	prefer(func(e endpoint) bool { return e.ready })
+	if def.TrafficDistribution == corev1.ServiceTrafficDistributionPreferSameNode {
+		prefer(func(e endpoint) bool { return e.onNode })
+	}
+	if def.TrafficDistribution != "" {
+		prefer(func(e endpoint) bool { return e.inCluster })
+	}
+	return chosen
+}
+
+func where(endpoints []endpoint, keep func(endpoint) bool) []endpoint {
+	return slices.DeleteFunc(slices.Clone(endpoints), func(e endpoint) bool { return !keep(e) })
+}
+
+func addrPorts(endpoints []endpoint) (list []netip.AddrPort) {
+	for _, e := range endpoints {
+		list = append(list, e.AddrPort)
+	}
+	return list
+}
+
+// layout says where the addresses of one slice are.
+type layout struct {
+	// members are the blocks of every cluster in the slice.
+	members []netip.Prefix
+	// pieces are this node's, blocks this cluster's, and dead those of clusters that do not answer.
+	pieces, blocks, dead []netip.Prefix
+	peers                map[string][]string
+}
+
+func (s snapshot) layout(slice string) layout {
+	spec := &s.slices[slice].Spec
+	l := layout{members: ipam.Prefixes(spec.Blocks), pieces: s.pieces(slice, s.node), blocks: ipam.Prefixes(spec.Blocks), peers: spec.Peers}
+	for cluster, blocks := range spec.Peers {
+		l.members = append(l.members, ipam.Prefixes(blocks)...)
+		if s.verdict(cluster) == probe.Dead {
+			l.dead = append(l.dead, ipam.Prefixes(blocks)...)
+		}
+	}
+	return l
+}
+
+// sources returns the blocks from which a limited endpoint accepts connections.
+func (l layout) sources(e endpoint) []netip.Prefix {
+	sources := slices.Clone(l.blocks)
+	for _, cluster := range e.allowFrom {
+		sources = append(sources, ipam.Prefixes(l.peers[cluster])...)
+	}
+	return sources
+}
+
+// endpoints returns the endpoints of one port that lie in a cluster of the slice.
+func (l layout) endpoints(sources []*discoveryv1.EndpointSlice, portName string) (all []endpoint) {
+	for _, source := range sources {
+		allowFrom, limited := source.Annotations[v1alpha1.AnnotationAllowFrom]
+		for _, port := range source.Ports {
+			if ptr.Deref(port.Name, "") != portName || !validPort(ptr.Deref(port.Port, 0)) {
+				continue
+			}
+			for _, e := range source.Endpoints {
+				addr, err := netip.ParseAddr(e.Addresses[0]) // the API server requires one
+				if err != nil || !ipam.Covers(l.members, addr) {
+					continue
+				}
+				all = append(all, endpoint{
+					AddrPort: netip.AddrPortFrom(addr, uint16(*port.Port)),
+					ready:    ptr.Deref(e.Conditions.Ready, true), serving: ptr.Deref(e.Conditions.Serving, false),
+					onNode: ipam.Covers(l.pieces, addr), inCluster: ipam.Covers(l.blocks, addr), dead: ipam.Covers(l.dead, addr),
+					limited: limited, allowFrom: strings.Split(allowFrom, ","),
+				})
+			}
+		}
+	}
+	return all
+}
