@@ -16,6 +16,10 @@ hub:
   # The hub's API server as workers reach it, such as https://hub.example.com:6443.
   # If empty, the address that the API server advertises.
   endpoint: ""
+  # What a project's namespace, and its accounts and roles, start with.
+  # A project keeps the prefixes that it was made with.
+  namespacePrefix: skein-
+  rbacPrefix: skein-
 
 coredns:
   # How the cluster's DNS learns to forward clusterset.local to Skein:

@@ -16,10 +16,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/hub/plan"
 	"github.com/skein-project/skein/internal/kube"
 )
 
-// workerAccount names the account, role, binding and token in each worker's namespace.
+// workerAccount names the account, role, binding and first token in each worker's namespace.
 const workerAccount = "worker"
 
 // workerRules let a worker read its orders and write its reports, and nothing else.
@@ -29,55 +30,60 @@ func workerRules() []rbacv1.PolicyRule {
 		{APIGroups: skein, Resources: []string{"workerorders", "workersliceconfigs", "workerslicegateways", "workerserviceimports"}, Verbs: []string{"get", "list", "watch"}},
 		{APIGroups: skein, Resources: []string{"workerreports", "serviceexportconfigs"}, Verbs: []string{"get", "list", "watch", "create", "patch", "delete"}},
 		{APIGroups: []string{coordinationv1.GroupName}, Resources: []string{"leases"}, ResourceNames: []string{v1alpha1.ReportName}, Verbs: []string{"create", "patch"}},
+		{APIGroups: []string{corev1.GroupName}, Resources: []string{"secrets"}, ResourceNames: []string{v1alpha1.OfferedTokenName}, Verbs: []string{"get"}},
 	}
 }
 
 func workerNamespace(c *v1alpha1.Cluster) string { return kube.UniqueName(c.Namespace, c.Name) }
 
-// issueCredential gives a worker a namespace and a token that is good there only.
-// The token does not expire, so no outage can lock the worker out.
-func (h *hub) issueCredential(ctx context.Context, project string, c *v1alpha1.Cluster) error {
-	named := func(namespace, name string) metav1.ObjectMeta {
-		labels := map[string]string{v1alpha1.LabelProject: project, v1alpha1.LabelCluster: c.Name}
-		return metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: labels}
-	}
+// forWorker returns the metadata of an object that the hub makes for a worker.
+func forWorker(project string, c *v1alpha1.Cluster, namespace, name string) metav1.ObjectMeta {
+	labels := map[string]string{v1alpha1.LabelProject: project, v1alpha1.LabelCluster: c.Name}
+	return metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: labels}
+}
+
+// houseWorker gives a worker a namespace, and an account that is good there only.
+func (h *hub) houseWorker(ctx context.Context, project *v1alpha1.Project, c *v1alpha1.Cluster) error {
 	namespace := workerNamespace(c)
-	if err := h.applyNamespace(ctx, &corev1.Namespace{ObjectMeta: named("", namespace)}); err != nil {
+	var existing corev1.Namespace
+	if err := h.Get(ctx, client.ObjectKey{Name: namespace}, &existing); client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	if owner := existing.Labels[v1alpha1.LabelProject]; owner != "" && owner != project.Name {
+		return kube.Waitf("NameTaken", "namespace %s belongs to another project; give the Cluster another name", namespace)
+	}
+	if err := h.applyNamespace(ctx, &corev1.Namespace{ObjectMeta: forWorker(project.Name, c, "", namespace)}); err != nil {
 		return err
 	}
 	c.Status.Namespace = namespace
 
-	for _, obj := range []client.Object{
-		&corev1.ServiceAccount{ObjectMeta: named(namespace, workerAccount)},
-		&rbacv1.Role{ObjectMeta: named(namespace, workerAccount), Rules: workerRules()},
-		&rbacv1.RoleBinding{
-			ObjectMeta: named(namespace, workerAccount),
-			RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: workerAccount},
-			Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: namespace, Name: workerAccount}},
-		},
-	} {
-		if err := kube.Apply(ctx, h, obj); err != nil {
-			return err
-		}
-	}
-
-	token := &corev1.Secret{ObjectMeta: named(namespace, workerAccount), Type: corev1.SecretTypeServiceAccountToken}
-	token.Annotations = map[string]string{corev1.ServiceAccountNameKey: workerAccount}
-	if err := kube.Apply(ctx, h.managed.GetClient(), token); err != nil {
+	worker := forWorker(project.Name, c, namespace, workerAccount)
+	if err := kube.Apply(ctx, h, &corev1.ServiceAccount{ObjectMeta: *worker.DeepCopy()}); err != nil {
 		return err
 	}
-	if len(token.Data[corev1.ServiceAccountTokenKey]) == 0 {
-		return kube.Waitf("NoToken", "Secret %s has no token yet; if this lasts, check the hub's kube-controller-manager", client.ObjectKeyFromObject(token))
+	if err := h.grant(ctx, worker, workerRules(), accounts(namespace, workerAccount)); err != nil {
+		return err
 	}
+	return h.grant(ctx, forWorker(project.Name, c, namespace, onlookerRole), onlookerRules(), allUsers(project))
+}
 
-	credential := &corev1.Secret{ObjectMeta: named(c.Namespace, "skein-worker-"+c.Name), Data: map[string][]byte{
-		v1alpha1.CredentialEndpoint:  []byte(h.endpoint),
+// publishCredential puts a token where the worker looks for a new one, and in the Secret that joins it.
+func (h *hub) publishCredential(ctx context.Context, project string, c *v1alpha1.Cluster, token *corev1.Secret) error {
+	offer := &corev1.Secret{
+		ObjectMeta: forWorker(project, c, c.Status.Namespace, v1alpha1.OfferedTokenName),
+		Data:       map[string][]byte{v1alpha1.CredentialToken: token.Data[corev1.ServiceAccountTokenKey]},
+	}
+	if err := kube.Apply(ctx, h.managed.GetClient(), offer); err != nil {
+		return err
+	}
+	credential := &corev1.Secret{ObjectMeta: forWorker(project, c, c.Namespace, "skein-worker-"+c.Name), Data: map[string][]byte{
+		v1alpha1.CredentialEndpoint:  []byte(h.opts.Endpoint),
 		v1alpha1.CredentialCA:        token.Data[corev1.ServiceAccountRootCAKey],
 		v1alpha1.CredentialToken:     token.Data[corev1.ServiceAccountTokenKey],
-		v1alpha1.CredentialNamespace: []byte(namespace),
+		v1alpha1.CredentialNamespace: []byte(c.Status.Namespace),
 		v1alpha1.CredentialProject:   []byte(project),
 		v1alpha1.CredentialCluster:   []byte(c.Name),
-		v1alpha1.CredentialHubID:     []byte(c.UID),
+		v1alpha1.CredentialHubID:     []byte(plan.HubID(c)),
 	}}
 	credential.OwnerReferences = kube.ControlledBy(c, v1alpha1.GroupVersion.WithKind("Cluster"))
 	if err := kube.Apply(ctx, h.managed.GetClient(), credential); err != nil {

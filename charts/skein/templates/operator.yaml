@@ -29,6 +29,8 @@ spec:
             - --modules={{ join "," $modules }}
             - {{ printf "--image=%s" .Values.image | quote }}
             - {{ printf "--hub-endpoint=%s" .Values.hub.endpoint | quote }}
+            - --hub-namespace-prefix={{ .Values.hub.namespacePrefix }}
+            - --hub-rbac-prefix={{ .Values.hub.rbacPrefix }}
             - --coredns-mode={{ .Values.coredns.mode }}
           env:
             - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}

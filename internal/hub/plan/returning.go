@@ -67,6 +67,13 @@ func (p Project) Awaiting(cluster string, now time.Time) *Problem {
 	return nil
 }
 
+// returns reports whether a report is a returning worker's. Only a worker's first
+// report under a hub ID begins a return, so none can hold the project up twice.
+func returns(c *v1alpha1.Cluster, report v1alpha1.WorkerReportSpec) bool {
+	id := HubID(c)
+	return report.HubID != "" && report.HubID != id && (returning(c) || c.Status.HubID != id)
+}
+
 func returning(c *v1alpha1.Cluster) bool { return c.Status.ReturnedAt != nil }
 
 // rejoined reports whether a Cluster's status describes an earlier joining.

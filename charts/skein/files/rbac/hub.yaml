@@ -8,6 +8,8 @@ rules:
   - ""
   resources:
   - namespaces
+  - secrets
+  - serviceaccounts
   verbs:
   - create
   - delete
@@ -16,12 +18,12 @@ rules:
   - patch
   - watch
 - apiGroups:
-  - ""
+  - admissionregistration.k8s.io
+  resourceNames:
+  - skein-hub
   resources:
-  - secrets
-  - serviceaccounts
+  - validatingwebhookconfigurations
   verbs:
-  - create
   - get
   - list
   - patch
@@ -47,10 +49,13 @@ rules:
 - apiGroups:
   - rbac.authorization.k8s.io
   resources:
+  - clusterrolebindings
+  - clusterroles
   - rolebindings
   - roles
   verbs:
   - create
+  - delete
   - get
   - list
   - patch
@@ -59,10 +64,18 @@ rules:
   - skein.dev
   resources:
   - clusters
+  - sliceconfigs
+  - workerorders
+  - workerserviceimports
+  - workersliceconfigs
+  - workerslicegateways
   verbs:
+  - create
+  - delete
   - get
   - list
   - patch
+  - update
   - watch
 - apiGroups:
   - skein.dev
@@ -78,20 +91,16 @@ rules:
   - skein.dev
   resources:
   - projects
-  - sliceconfigs
   verbs:
   - get
   - list
+  - patch
   - watch
 - apiGroups:
   - skein.dev
   resources:
   - serviceexportconfigs
-  - workerorders
   - workerreports
-  - workerserviceimports
-  - workersliceconfigs
-  - workerslicegateways
   verbs:
   - create
   - delete

@@ -1,0 +1,127 @@
+package hub
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/hub/plan"
+	"github.com/skein-project/skein/internal/kube"
+)
+
+// onlookerRole names the role and binding, in each worker's namespace, of the project's users.
+const onlookerRole = "project-users"
+
+func skeinRule(verbs []string, resources ...string) rbacv1.PolicyRule {
+	return rbacv1.PolicyRule{APIGroups: []string{v1alpha1.GroupVersion.Group}, Resources: resources, Verbs: verbs}
+}
+
+func onlookerRules() []rbacv1.PolicyRule {
+	return []rbacv1.PolicyRule{skeinRule([]string{"get", "list", "watch"},
+		"workerorders", "workersliceconfigs", "workerslicegateways", "workerserviceimports", "workerreports", "serviceexportconfigs")}
+}
+
+func readerRules() []rbacv1.PolicyRule {
+	return []rbacv1.PolicyRule{skeinRule([]string{"get", "list", "watch"}, "clusters", "sliceconfigs")}
+}
+
+// writerRules name each credential, because the namespace may hold other Secrets.
+func writerRules(project plan.Project) []rbacv1.PolicyRule {
+	rules := []rbacv1.PolicyRule{skeinRule([]string{"get", "list", "watch", "create", "update", "patch", "delete"}, "clusters", "sliceconfigs")}
+	var credentials []string
+	for _, c := range project.Clusters {
+		if c.Status.SecretName != "" {
+			credentials = append(credentials, c.Status.SecretName)
+		}
+	}
+	if len(credentials) == 0 { // a rule with no names covers every Secret
+		return rules
+	}
+	slices.Sort(credentials)
+	return append(rules, rbacv1.PolicyRule{APIGroups: []string{corev1.GroupName}, Resources: []string{"secrets"}, ResourceNames: credentials, Verbs: []string{"get"}})
+}
+
+// wantedAccounts maps each of a project's users to the name of its account. The name
+// shows the user's rights, so a token issued under other rights stops working.
+func wantedAccounts(prefix string, users v1alpha1.ProjectUsers) map[string]string {
+	wanted := map[string]string{}
+	for _, user := range users.ReadOnly {
+		wanted[user] = prefix + "ro-" + user
+	}
+	for _, user := range users.ReadWrite {
+		wanted[user] = prefix + "rw-" + user
+	}
+	return wanted
+}
+
+// syncUsers gives each user an account and its rights. A user that cannot have them holds up no other.
+func (h *hub) syncUsers(ctx context.Context, project plan.Project) error {
+	namespace, prefix := project.Status.Namespace, project.Status.RBACPrefix
+	named := func(namespace, name string) metav1.ObjectMeta {
+		return metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{v1alpha1.LabelProject: project.Name}}
+	}
+	wanted := wantedAccounts(prefix, project.Spec.ServiceAccount)
+	names := slices.Collect(maps.Values(wanted))
+	unwanted := func(obj client.Object) bool { return !slices.Contains(names, obj.GetName()) }
+	errs := []error{h.deleteMade(ctx, h, &corev1.ServiceAccountList{}, project.Name, unwanted, client.InNamespace(namespace))}
+
+	project.Status.Accounts = map[string]string{}
+	var readers, writers []string
+	for _, user := range slices.Sorted(maps.Keys(wanted)) {
+		if err := kube.Apply(ctx, h, &corev1.ServiceAccount{ObjectMeta: named(namespace, wanted[user])}); err != nil {
+			errs = append(errs, err)
+			continue
+		}
+		project.Status.Accounts[user] = wanted[user]
+		if slices.Contains(project.Spec.ServiceAccount.ReadWrite, user) {
+			writers = append(writers, wanted[user])
+		} else {
+			readers = append(readers, wanted[user])
+		}
+	}
+	errs = append(errs,
+		h.grant(ctx, named(namespace, prefix+"read-only"), readerRules(), accounts(namespace, readers...)),
+		h.grant(ctx, named(namespace, prefix+"read-write"), writerRules(project), accounts(namespace, writers...)))
+
+	own, name := skeinRule([]string{"get"}, "projects"), prefix+"project-"+project.Name
+	own.ResourceNames = []string{project.Name}
+	err := kube.Apply(ctx, h.managed.GetClient(), &rbacv1.ClusterRole{ObjectMeta: named("", name), Rules: []rbacv1.PolicyRule{own}})
+	if err == nil {
+		err = kube.Apply(ctx, h.managed.GetClient(), &rbacv1.ClusterRoleBinding{
+			ObjectMeta: named("", name),
+			RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: name},
+			Subjects:   allUsers(project.Project),
+		})
+	}
+	return errors.Join(append(errs, err)...)
+}
+
+// grant applies a Role, and binds it only if it is the hub's own.
+func (h *hub) grant(ctx context.Context, name metav1.ObjectMeta, rules []rbacv1.PolicyRule, subjects []rbacv1.Subject) error {
+	if err := kube.Apply(ctx, h, &rbacv1.Role{ObjectMeta: *name.DeepCopy(), Rules: rules}); err != nil {
+		return err
+	}
+	return kube.Apply(ctx, h, &rbacv1.RoleBinding{
+		ObjectMeta: name,
+		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: name.Name},
+		Subjects:   subjects,
+	})
+}
+
+func allUsers(project *v1alpha1.Project) []rbacv1.Subject {
+	return accounts(project.Status.Namespace, slices.Sorted(maps.Values(project.Status.Accounts))...)
+}
+
+func accounts(namespace string, names ...string) (subjects []rbacv1.Subject) {
+	for _, name := range names {
+		subjects = append(subjects, rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: namespace, Name: name})
+	}
+	return subjects
+}
