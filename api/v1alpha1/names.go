@@ -6,6 +6,8 @@ const (
 
 	// ConditionReady is true on an object only when the thing it describes works.
 	ConditionReady = "Ready"
+	// ConditionAliases is false on an export some of whose aliases are refused.
+	ConditionAliases = "Aliases"
 
 	// LabelManagedBy has the value [ManagedBy] on every object that Skein's programs make.
 	LabelManagedBy = "app.kubernetes.io/managed-by"

@@ -2,7 +2,6 @@ package hub
 
 import (
 	"context"
-	"errors"
 
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,20 +16,12 @@ import (
 // watchReports writes the hub's verdict on each report, for the worker and for
 // people to read. Nothing relies on it: whoever uses a report checks it again.
 func (h *hub) watchReports(mgr ctrl.Manager) error {
-	return errors.Join(
-		ctrl.NewControllerManagedBy(mgr).Named("hub-report").
-			For(&v1alpha1.WorkerReport{}).
-			Watches(&v1alpha1.Cluster{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
-				return []reconcile.Request{{NamespacedName: reportKey(obj.(*v1alpha1.Cluster))}}
-			})).
-			Complete(kube.WithStatus(mgr, h.judgeReport)),
-		ctrl.NewControllerManagedBy(mgr).Named("hub-export").
-			For(&v1alpha1.ServiceExportConfig{}).
-			Watches(&v1alpha1.SliceConfig{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
-				return kube.Requests(ctx, h, &v1alpha1.ServiceExportConfigList{}, client.MatchingFields{bySlice: obj.GetName()})
-			})).
-			Complete(kube.WithStatus(mgr, h.judgeExport)),
-	)
+	return ctrl.NewControllerManagedBy(mgr).Named("hub-report").
+		For(&v1alpha1.WorkerReport{}).
+		Watches(&v1alpha1.Cluster{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
+			return []reconcile.Request{{NamespacedName: reportKey(obj.(*v1alpha1.Cluster))}}
+		})).
+		Complete(kube.WithStatus(mgr, h.judgeReport))
 }
 
 func (h *hub) judgeReport(ctx context.Context, report *v1alpha1.WorkerReport) (kube.Ready, error) {
@@ -42,15 +33,6 @@ func (h *hub) judgeReport(ctx context.Context, report *v1alpha1.WorkerReport) (k
 		return kube.Ready{}, kube.Waitf("WrongName", "only the WorkerReport named %s is read; delete this one", v1alpha1.ReportName)
 	}
 	return kube.Ready{Message: "the hub accepted the report"}, waiting(project.CheckReport(cluster, report.Spec))
-}
-
-func (h *hub) judgeExport(ctx context.Context, export *v1alpha1.ServiceExportConfig) (kube.Ready, error) {
-	project, cluster, err := h.sender(ctx, export)
-	if err != nil {
-		return kube.Ready{}, err
-	}
-	problem := project.CheckExport(plan.Export{Cluster: cluster, ServiceExportConfigSpec: export.Spec})
-	return kube.Ready{Message: "the slice's members are ordered to import it"}, waiting(problem)
 }
 
 // sender returns the project and name of the worker that wrote obj.

@@ -1,59 +1,133 @@
 package plan
 
 import (
-	"maps"
+	"slices"
+	"sync"
 
 	"github.com/skein-project/skein/api/v1alpha1"
 )
 
-// Orders is all that one worker must do. Each map is keyed by object name.
-type Orders struct {
-	Slices   map[string]v1alpha1.WorkerSliceConfigSpec
-	Gateways map[string]v1alpha1.WorkerSliceGatewaySpec
-	Imports  map[string]v1alpha1.WorkerServiceImportSpec
+// Planner says what one order of one worker must be, in time that does not grow
+// with the project. It is safe for concurrent use, and what it returns is read-only.
+type Planner struct {
+	Project
+	slices map[string]*v1alpha1.SliceConfig
+	// senders maps each worker's namespace to its name.
+	senders map[string]string
+	// members holds each member's view of each slice, made when first asked for.
+	members map[member]func() v1alpha1.WorkerSliceConfigSpec
 }
 
-// Orders returns a cluster's orders. It gets none, not even empty ones, until
-// it is in the system slice: empty orders would make it drop what it has.
-func (p Project) Orders(cluster string, exports []Export) (Orders, bool) {
-	system := p.Status.SystemBlocks.Held
-	if len(system[cluster]) == 0 {
-		return Orders{}, false
+type member struct{ slice, cluster string }
+
+// NewPlanner indexes a snapshot.
+func NewPlanner(project Project) *Planner {
+	p := &Planner{
+		Project: project,
+		slices:  map[string]*v1alpha1.SliceConfig{},
+		senders: map[string]string{},
+		members: map[member]func() v1alpha1.WorkerSliceConfigSpec{},
 	}
-	orders := Orders{
-		Slices:   map[string]v1alpha1.WorkerSliceConfigSpec{},
-		Gateways: map[string]v1alpha1.WorkerSliceGatewaySpec{},
-		Imports:  map[string]v1alpha1.WorkerServiceImportSpec{},
+	for name, c := range p.Clusters {
+		p.senders[c.Status.Namespace] = name
 	}
-	orders.Slices[v1alpha1.SystemSlice] = sliceOrder(cluster, p.subnet(v1alpha1.SystemSlice).String(), system)
-	for name, peer := range p.Clusters {
-		if name != cluster && len(system[name]) > 0 {
-			orders.Gateways[name] = v1alpha1.WorkerSliceGatewaySpec{Gateways: peer.Status.Gateways}
+	p.addMembers(v1alpha1.SystemSlice, p.subnet(v1alpha1.SystemSlice).String(), p.Status.SystemBlocks,
+		func(string) v1alpha1.WorkerSliceConfigSpec { return v1alpha1.WorkerSliceConfigSpec{} })
+	for _, s := range p.Slices {
+		p.slices[s.Name] = s
+		p.addMembers(s.Name, s.Status.Subnet, s.Status.Blocks,
+			func(cluster string) v1alpha1.WorkerSliceConfigSpec { return p.SliceOrder(s, cluster) })
+	}
+	return p
+}
+
+// addMembers leaves out a deleted cluster even while the record still gives it blocks.
+func (p *Planner) addMembers(slice, subnet string, record v1alpha1.Allocations, rules func(cluster string) v1alpha1.WorkerSliceConfigSpec) {
+	for cluster, blocks := range record.Held {
+		if p.Clusters[cluster] == nil || len(blocks) == 0 {
+			continue
 		}
+		p.members[member{slice, cluster}] = sync.OnceValue(func() v1alpha1.WorkerSliceConfigSpec {
+			order := rules(cluster)
+			order.SliceSubnet, order.Blocks, order.Peers = subnet, blocks, map[string][]string{}
+			for peer, theirs := range record.Held {
+				if peer != cluster && p.IsMember(peer, slice) {
+					order.Peers[peer] = theirs
+				}
+			}
+			return order
+		})
+	}
+}
+
+// IsMember reports whether a cluster holds blocks of a slice.
+func (p *Planner) IsMember(cluster, slice string) bool {
+	return p.members[member{slice, cluster}] != nil
+}
+
+// Sender returns the name of the project's worker that has a namespace on the hub.
+func (p *Planner) Sender(namespace string) (cluster string, ok bool) {
+	cluster, ok = p.senders[namespace]
+	return cluster, ok
+}
+
+// SlicesOf names the slices that a cluster is in, the system slice among them.
+func (p *Planner) SlicesOf(cluster string) (names []string) {
+	if p.IsMember(cluster, v1alpha1.SystemSlice) {
+		names = append(names, v1alpha1.SystemSlice)
 	}
 	for _, s := range p.Slices {
-		if len(s.Status.Blocks.Held[cluster]) > 0 {
-			order := sliceOrder(cluster, s.Status.Subnet, s.Status.Blocks.Held)
-			order.Namespaces = namespacesIn(s, cluster)
-			orders.Slices[s.Name] = order
+		if p.IsMember(cluster, s.Name) {
+			names = append(names, s.Name)
 		}
 	}
-
-	byService := map[string][]Export{}
-	for _, e := range exports {
-		if _, member := orders.Slices[string(e.SliceName)]; member && p.CheckExport(e) == nil {
-			name := v1alpha1.ServiceObjectName(string(e.ServiceNamespace), string(e.ServiceName))
-			byService[name] = append(byService[name], e)
-		}
-	}
-	for name, exports := range byService {
-		orders.Imports[name] = merge(exports)
-	}
-	return orders, true
+	return names
 }
 
-func sliceOrder(cluster, subnet string, blocks map[string][]string) v1alpha1.WorkerSliceConfigSpec {
-	peers := maps.Clone(blocks)
-	delete(peers, cluster)
-	return v1alpha1.WorkerSliceConfigSpec{SliceSubnet: subnet, Blocks: blocks[cluster], Peers: peers}
+// CutInto returns the slices that hold a pattern which covers one of some names and patterns.
+func (p *Planner) CutInto(entries []string) (cut []*v1alpha1.SliceConfig) {
+	covers := func(pattern string) bool {
+		return slices.ContainsFunc(entries, func(entry string) bool { return narrows(entry, pattern) })
+	}
+	for _, s := range p.Slices {
+		if slices.ContainsFunc(s.Status.Namespaces, covers) {
+			cut = append(cut, s)
+		}
+	}
+	return cut
+}
+
+// SliceFor returns a cluster's order for a slice, if it is a member.
+func (p *Planner) SliceFor(cluster, slice string) (v1alpha1.WorkerSliceConfigSpec, bool) {
+	if order := p.members[member{slice, cluster}]; order != nil {
+		return order(), true
+	}
+	return v1alpha1.WorkerSliceConfigSpec{}, false
+}
+
+// GatewayFor returns a cluster's order for reaching a peer, if that is in the system slice.
+func (p *Planner) GatewayFor(cluster, peer string) (v1alpha1.WorkerSliceGatewaySpec, bool) {
+	if peer == cluster || !p.IsMember(peer, v1alpha1.SystemSlice) {
+		return v1alpha1.WorkerSliceGatewaySpec{}, false
+	}
+	return v1alpha1.WorkerSliceGatewaySpec{Gateways: p.Clusters[peer].Status.Gateways}, true
+}
+
+// ImportFor returns a cluster's order for a Service, given all exports of that Service.
+//
+// A namespace can be in one slice here and in another elsewhere, but an import is in one
+// only: the slice that holds its namespace in this cluster, or else the oldest export's.
+func (p *Planner) ImportFor(cluster string, exports []Export) (v1alpha1.WorkerServiceImportSpec, bool) {
+	exports = p.accepted(exports)
+	var slice string
+	for _, e := range exports {
+		order, member := p.SliceFor(cluster, e.SliceName)
+		if member && (slice == "" || order.Holds(e.ServiceNamespace)) {
+			slice = e.SliceName
+		}
+	}
+	if slice == "" {
+		return v1alpha1.WorkerServiceImportSpec{}, false
+	}
+	return merge(p.slices[slice], exports), true
 }

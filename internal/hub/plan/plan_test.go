@@ -8,7 +8,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	mcsv1beta1 "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
 	"github.com/skein-project/skein/api/v1alpha1"
 )
@@ -139,61 +138,6 @@ func TestCheckReport(t *testing.T) {
 			got := p.CheckReport("west", v1alpha1.WorkerReportSpec{Gateways: []v1alpha1.LaneEndpoint{{PublicKey: tc.key, Endpoint: tc.endpoint}}})
 			if (got == nil) != (tc.saying == "") || got != nil && !strings.Contains(got.Message, tc.saying) {
 				t.Errorf("got %+v, want %q", got, tc.saying)
-			}
-		})
-	}
-}
-
-func export(cluster string, made int64, namespace v1alpha1.Name, ports ...mcsv1beta1.ServicePort) Export {
-	def := v1alpha1.ServiceDefinition{SliceName: "s", ServiceNamespace: namespace, ServiceName: "web", Type: mcsv1beta1.ClusterSetIP, Ports: ports}
-	return Export{cluster, v1alpha1.ServiceExportConfigSpec{ServiceDefinition: def, ExportedAt: at(made)}}
-}
-
-func TestOrdersHoldOnlyWhatAClusterMayKnow(t *testing.T) {
-	p := project(append(both(), cluster("north")), slice("s", 0, "10.1.0.0/16", "shop"))
-	if _, ok := p.Orders("east", nil); ok {
-		t.Error("a cluster got orders before it was in the system slice")
-	}
-	settle(p)
-	exports := []Export{export("west", 1, "shop"), export("north", 0, "shop"), export("west", 1, "bank")}
-
-	east, _ := p.Orders("east", exports)
-	if got := east.Imports["web.shop"].SourceClusters; len(east.Imports) != 1 || !cmp.Equal(got, []string{"west"}) {
-		t.Errorf("east imports %+v; want only a member's export from the slice's namespace", east.Imports)
-	}
-	want := v1alpha1.WorkerSliceConfigSpec{SliceSubnet: "10.1.0.0/16", Blocks: []string{"10.1.0.0/20"}, Peers: map[string][]string{"west": {"10.1.16.0/20"}}, Namespaces: []string{"shop"}}
-	if diff := cmp.Diff(want, east.Slices["s"]); diff != "" {
-		t.Errorf("east's slice (-want +got):\n%s", diff)
-	}
-	if north, _ := p.Orders("north", exports); len(north.Slices) != 1 || len(north.Imports) != 0 || len(north.Gateways) != 2 {
-		t.Errorf("north, in no slice, got %+v", north)
-	}
-}
-
-func TestMerge(t *testing.T) {
-	type reasons = []mcsv1beta1.ServiceExportConditionReason
-	type ports = []mcsv1beta1.ServicePort
-	http, moved := mcsv1beta1.ServicePort{Name: "http", Protocol: "TCP", Port: 80}, mcsv1beta1.ServicePort{Name: "http", Protocol: "TCP", Port: 81}
-	admin, renamed := mcsv1beta1.ServicePort{Name: "admin", Protocol: "TCP", Port: 9000}, mcsv1beta1.ServicePort{Name: "web", Protocol: "TCP", Port: 80}
-	headless := export("east", 2, "shop", http)
-	headless.Type = mcsv1beta1.Headless
-	for _, tc := range []struct {
-		name      string
-		oldest    ports
-		newer     Export
-		ports     ports
-		conflicts reasons
-	}{
-		{"the order of ports is no conflict", ports{http, admin}, export("east", 2, "shop", admin, http), ports{http, admin}, nil},
-		{"ports are the union", ports{http}, export("east", 2, "shop", admin), ports{http, admin}, reasons{"PortConflict"}},
-		{"the oldest decides a name's number", ports{http}, export("east", 2, "shop", moved), ports{http}, reasons{"PortConflict"}},
-		{"the oldest decides a number's name", ports{http}, export("east", 2, "shop", renamed), ports{http}, reasons{"PortConflict"}},
-		{"the oldest decides the type", ports{http}, headless, ports{http}, reasons{"TypeConflict"}},
-	} {
-		t.Run(tc.name, func(t *testing.T) {
-			want := v1alpha1.WorkerServiceImportSpec{ServiceDefinition: export("", 0, "shop", tc.ports...).ServiceDefinition, SourceClusters: []string{"west", "east"}, Conflicts: tc.conflicts}
-			if diff := cmp.Diff(want, merge([]Export{tc.newer, export("west", 1, "shop", tc.oldest...)})); diff != "" {
-				t.Errorf("(-want +got):\n%s", diff)
 			}
 		})
 	}
