@@ -8,6 +8,8 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/skein-project/skein/api/v1alpha1"
@@ -84,7 +86,14 @@ func (c *Cluster) Reapply(objects ...client.Object) {
 // AwaitHealthy waits until the lab is as `skein lab up` leaves it.
 func (l *Lab) AwaitHealthy() {
 	l.t.Helper()
-	l.Await("admission", func() error { return l.East.Create(l.ctx, SliceConfig(Unique("probe")), client.DryRunAll) })
+	l.Await("the hub's webhook", func() error {
+		stray := SliceConfig("stray")
+		stray.Namespace = metav1.NamespaceDefault
+		if err := l.East.Create(l.ctx, stray, client.DryRunAll); !apierrors.IsForbidden(err) {
+			return errors.Join(errors.New("it does not refuse a slice outside any project"), err)
+		}
+		return nil
+	})
 	for _, c := range l.Clusters() {
 		l.Await(c.Context+" to be healthy", c.healthy)
 	}
