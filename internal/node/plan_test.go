@@ -56,6 +56,21 @@ func pod(namespace, name, account string, edits ...func(*corev1.Pod)) corev1.Pod
 	return p
 }
 
+func webImport(ports ...mcsv1beta1.ServicePort) v1alpha1.WorkerServiceImport {
+	return v1alpha1.WorkerServiceImport{
+		ObjectMeta: metav1.ObjectMeta{Name: "web.shop"},
+		Spec:       v1alpha1.WorkerServiceImportSpec{ServiceDefinition: v1alpha1.ServiceDefinition{SliceName: "shop", ServiceNamespace: "shop", Ports: ports}},
+	}
+}
+
+func webEndpoints(endpoints ...discoveryv1.Endpoint) discoveryv1.EndpointSlice {
+	return discoveryv1.EndpointSlice{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Labels: map[string]string{mcsv1beta1.LabelServiceName: "web"}},
+		Ports:      []discoveryv1.EndpointPort{{Port: new(int32(3000))}},
+		Endpoints:  endpoints,
+	}
+}
+
 func TestMembership(t *testing.T) {
 	for _, tc := range []struct {
 		name string
@@ -120,6 +135,7 @@ func TestServices(t *testing.T) {
 	}{
 		{"an endpoint here is opened, and one elsewhere is not", []discoveryv1.Endpoint{ready("10.1.1.2"), ready("10.1.16.1")}, "[10.1.1.2:3000 10.1.16.1:3000]", "[10.1.1.2:3000]"},
 		{"a pod of another namespace stays closed", []discoveryv1.Endpoint{ready("10.1.1.1")}, "[]", "[]"},
+		{"a pod that has gone from this node gets nothing", []discoveryv1.Endpoint{ready("10.1.1.7")}, "[]", "[]"},
 		{"an endpoint in another slice is dropped", []discoveryv1.Endpoint{ready("10.2.1.1")}, "[]", "[]"},
 		{"a stopping pod gets no new connections", []discoveryv1.Endpoint{stopping, ready("10.1.16.1")}, "[10.1.16.1:3000]", "[]"},
 		{"unless it is the last", []discoveryv1.Endpoint{stopping}, "[10.1.16.9:3000]", "[]"},
@@ -127,14 +143,8 @@ func TestServices(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			s := world("a", pod("cart", "cart", ""), pod("shop", "web", ""))
 			s.slices["shop"].Status.Imports.Held = held{"web.shop": {"10.1.0.9/32"}}
-			s.imports = []v1alpha1.WorkerServiceImport{{ObjectMeta: metav1.ObjectMeta{Name: "web.shop"}, Spec: v1alpha1.WorkerServiceImportSpec{ServiceDefinition: v1alpha1.ServiceDefinition{
-				SliceName: "shop", ServiceNamespace: "shop", Ports: []mcsv1beta1.ServicePort{{Port: 80}, {Name: "bad", Protocol: "x; flush ruleset", Port: 1}},
-			}}}}
-			s.endpoints = []discoveryv1.EndpointSlice{{
-				ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Labels: map[string]string{mcsv1beta1.LabelServiceName: "web"}},
-				Ports:      []discoveryv1.EndpointPort{{Port: new(int32(3000))}},
-				Endpoints:  tc.endpoints,
-			}}
+			s.imports = []v1alpha1.WorkerServiceImport{webImport(mcsv1beta1.ServicePort{Port: 80}, mcsv1beta1.ServicePort{Name: "bad", Protocol: "x; flush ruleset", Port: 1})}
+			s.endpoints = []discoveryv1.EndpointSlice{webEndpoints(tc.endpoints...)}
 			s.netns = map[string]string{"cart": "cart", "web": "web"}
 			translate, open, _ := services(s, place(s))
 			if len(translate) != 1 || fmt.Sprint(translate[0].Endpoints) != tc.translate || fmt.Sprint(open) != tc.open {
@@ -142,4 +152,71 @@ func TestServices(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnImportWithNoPortsOpensNothing(t *testing.T) {
+	s := world("a", pod("shop", "web", ""))
+	s.imports = []v1alpha1.WorkerServiceImport{webImport()}
+	s.endpoints = []discoveryv1.EndpointSlice{webEndpoints(discoveryv1.Endpoint{Addresses: []string{"10.1.1.1"}})}
+	if translate, open, limited := services(s, place(s)); len(translate)+len(open)+len(limited) > 0 {
+		t.Errorf("got %v, %v and %v", translate, open, limited)
+	}
+}
+
+func TestAccessAllLeavesGuestsClosed(t *testing.T) {
+	s := world("a", pod("edge", "guest", "proxy"), pod("shop", "web", ""))
+	s.slices["shop"].Spec.Access = v1alpha1.AccessAll
+	for _, p := range routerState(s, place(s), nil).Pods {
+		for _, a := range p.Addresses {
+			if a.Open != (p.UID == "web") {
+				t.Errorf("%s at %s is open: %v", p.UID, a.Addr, a.Open)
+			}
+		}
+	}
+}
+
+func TestChoose(t *testing.T) {
+	var (
+		node     = endpoint{ready: true, onNode: true, inCluster: true}
+		cluster  = endpoint{ready: true, inCluster: true}
+		far      = endpoint{ready: true}
+		dead     = endpoint{ready: true, dead: true}
+		stopping = endpoint{serving: true, onNode: true, inCluster: true}
+		unready  = endpoint{}
+
+		plain    = v1alpha1.ServiceDefinition{}
+		local    = v1alpha1.ServiceDefinition{InternalTrafficPolicy: corev1.ServiceInternalTrafficPolicyLocal}
+		sameZone = v1alpha1.ServiceDefinition{TrafficDistribution: corev1.ServiceTrafficDistributionPreferSameZone}
+		sameNode = v1alpha1.ServiceDefinition{TrafficDistribution: corev1.ServiceTrafficDistributionPreferSameNode}
+	)
+	type list = []endpoint
+	for _, tc := range []struct {
+		name       string
+		def        v1alpha1.ServiceDefinition
+		from, want list
+	}{
+		{"every ready endpoint of a living cluster", plain, list{node, far, dead, stopping, unready}, list{node, far}},
+		{"if all look dead, all are kept", plain, list{dead, dead, unready}, list{dead, dead}},
+		{"a stopping pod is better than a dead cluster", plain, list{dead, stopping}, list{stopping}},
+		{"Local keeps to the node", local, list{node, cluster}, list{node}},
+		{"even if that leaves nothing", local, list{cluster, far}, nil},
+		{"or only a stopping pod", local, list{stopping, cluster}, list{stopping}},
+		{"a preference keeps to the cluster", sameZone, list{node, cluster, far}, list{node, cluster}},
+		{"but not to a stopping pod", sameZone, list{stopping, far}, list{far}},
+		{"PreferSameNode takes the node first", sameNode, list{node, cluster, far}, list{node}},
+		{"and then the cluster", sameNode, list{cluster, far}, list{cluster}},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			if got := choose(tc.from, &tc.def); fmt.Sprint(flags(got)) != fmt.Sprint(flags(tc.want)) {
+				t.Errorf("got %v, want %v", flags(got), flags(tc.want))
+			}
+		})
+	}
+}
+
+func flags(endpoints []endpoint) (all [][5]bool) {
+	for _, e := range endpoints {
+		all = append(all, [5]bool{e.ready, e.serving, e.onNode, e.inCluster, e.dead})
+	}
+	return all
 }

@@ -148,7 +148,11 @@ func (r *Router) configurePods(links map[string]netlink.Link, pods []podLink, mt
 		if _, renamed := errors.AsType[netlink.LinkNotFoundError](err); renamed {
 			err = errors.Join(fmt.Errorf("%s was renamed or moved, and will be made again", v1alpha1.SliceInterface), r.netlink.LinkDel(link))
 		} else if err == nil && !done {
-			err = r.netlink.LinkSetAlias(link, record)
+			// The router's end drops packets until the kernel notices its carrier, which
+			// can take a second. Asking for the link makes a recent kernel notice now.
+			if _, err = r.netlink.LinkByIndex(link.Attrs().Index); err == nil {
+				err = r.netlink.LinkSetAlias(link, record)
+			}
 		}
 		if err == nil {
 			attached[pod.UID] = true
