@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -61,7 +62,10 @@ func issuedCredential(ctx context.Context, hub *remote.Cluster, cluster *v1alpha
 	}
 	var secret corev1.Secret
 	key := client.ObjectKey{Namespace: cluster.Namespace, Name: cluster.Status.SecretName}
-	if err := hub.Get(ctx, key, &secret); err != nil {
+	if err := hub.Get(ctx, key, &secret); apierrors.IsForbidden(err) {
+		// Not wrapped, which would end the wait: a user gets this right a moment after the Secret is named.
+		return nil, fmt.Errorf("you may not read Secret %s; that takes one of the project's read-write users", key)
+	} else if err != nil {
 		return nil, fmt.Errorf("read Secret %s: %w", key, err)
 	}
 	for _, field := range credentialKeys {

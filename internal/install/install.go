@@ -114,10 +114,8 @@ func Install(ctx context.Context, c *remote.Cluster, opts Options, progress Prog
 	if err := remote.Await(ctx, "Skein's pods in "+c.Context, func() error { return rolledOut(ctx, c) }); err != nil {
 		return err
 	}
-	if slices.Contains(next.modules, Hub) {
-		if err := awaitAdmission(ctx, c); err != nil {
-			return err
-		}
+	if err := awaitAdmission(ctx, c, progress); err != nil {
+		return err
 	}
 	progress.Done("%s runs Skein, with modules %s", c.Context, strings.Join(next.modules, ", "))
 	return nil
@@ -134,15 +132,26 @@ func awaitNamespace(ctx context.Context, c *remote.Cluster) error {
 	})
 }
 
-// awaitAdmission waits until the API server reaches the hub's webhook, which it may not as soon as the operator is ready.
-func awaitAdmission(ctx context.Context, c *remote.Cluster) error {
-	return remote.Await(ctx, "the admission webhook in "+c.Context, func() error {
-		err := c.Create(ctx, &v1alpha1.Project{ObjectMeta: metav1.ObjectMeta{GenerateName: "probe-"}}, client.DryRunAll)
-		if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) {
-			return nil // a refusal is an answer too
-		}
+// awaitAdmission waits until the API server reaches the hub's webhook, if there is one, which it may not as soon as the
+// operator is ready. Writes go unchecked meanwhile, so the proof is the refusal of a Cluster outside any project.
+func awaitAdmission(ctx context.Context, c *remote.Cluster, progress Progress) error {
+	if found, err := webhook.list(ctx, c); len(found) == 0 {
 		return err
+	}
+	err := briefly(ctx, func(ctx context.Context) error {
+		return remote.Await(ctx, "the admission webhook in "+c.Context, func() error {
+			err := c.Create(ctx, &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: "probe"}}, client.DryRunAll)
+			if apierrors.IsForbidden(err) {
+				return nil
+			}
+			return orElse(err, "it does not answer")
+		})
 	})
+	if silent(err) {
+		progress.Warn("the API server of %s does not reach the hub's webhook, so no Project or Cluster can be deleted; let it reach TCP port 9443 of the operator's pods", c.Context)
+		return nil
+	}
+	return err
 }
 
 // ensureNamespace makes Skein's namespace, and lets the node agent's privileged pods into it.

@@ -3,6 +3,7 @@ package install
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,12 +12,12 @@ import (
 	"time"
 
 	"helm.sh/helm/v4/pkg/release/common"
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
@@ -58,7 +59,9 @@ func TestSetUp(t *testing.T) {
 
 // bareCluster has no CRDs.
 func bareCluster(t *testing.T) *remote.Cluster {
-	c, err := remote.New(t.Context(), "east", testenv.NewCluster(t).Config)
+	config := rest.CopyConfig(testenv.NewCluster(t).Config)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return withoutWebhook{next} })
+	c, err := remote.New(t.Context(), "east", config)
 	testenv.Must(t, err)
 	testenv.Must(t, c.DeleteAllOf(t.Context(), &apiextensionsv1.CustomResourceDefinition{}))
 	testenv.Await(t, func() error {
@@ -72,6 +75,17 @@ func bareCluster(t *testing.T) *remote.Cluster {
 		return err
 	})
 	return c
+}
+
+// withoutWebhook has the chart's webhook checked and not stored, so that the API server dials no Service.
+type withoutWebhook struct{ http.RoundTripper }
+
+func (w withoutWebhook) RoundTrip(req *http.Request) (*http.Response, error) {
+	if strings.Contains(req.URL.Path, "/validatingwebhookconfigurations") && req.URL.Query().Get("fieldManager") == "helm" {
+		req = req.Clone(req.Context())
+		req.URL.RawQuery += "&dryRun=All"
+	}
+	return w.RoundTripper.RoundTrip(req)
 }
 
 func refusalsWriteNothing(t *testing.T, c *remote.Cluster) {
@@ -185,8 +199,6 @@ func mustInstall(t *testing.T, c *remote.Cluster, opts Options) (said string) {
 func playWorkloadControllers(ctx context.Context, c *remote.Cluster) {
 	var deployments appsv1.DeploymentList
 	_ = c.List(ctx, &deployments)
-	// No operator runs here to answer the webhook.
-	_ = c.Delete(ctx, &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: webhookName}})
 	for _, d := range deployments.Items {
 		if n := *d.Spec.Replicas; d.Status.ObservedGeneration != d.Generation {
 			d.Status = appsv1.DeploymentStatus{ObservedGeneration: d.Generation, Replicas: n, UpdatedReplicas: n, ReadyReplicas: n, AvailableReplicas: n}

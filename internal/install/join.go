@@ -180,8 +180,9 @@ func (j *joining) settled(ctx context.Context) error {
 	return errors.Join(err, follows(ctx, j.worker, j.issued))
 }
 
-func reason(cluster *v1alpha1.Cluster) string {
-	if ready := meta.FindStatusCondition(cluster.Status.Conditions, v1alpha1.ConditionReady); ready != nil && ready.ObservedGeneration == cluster.Generation {
+// reason returns that of the Ready condition, or "" if the hub has not yet acted on the object's latest change.
+func reason(obj kube.Conditioned) string {
+	if ready := meta.FindStatusCondition(*obj.Conditions(), v1alpha1.ConditionReady); ready != nil && ready.ObservedGeneration == obj.GetGeneration() {
 		return ready.Reason
 	}
 	return ""

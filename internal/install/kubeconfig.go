@@ -65,7 +65,7 @@ func Kubeconfig(ctx context.Context, hub *remote.Cluster, l Login) (*clientcmdap
 	}
 	token := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(l.Duration.Seconds()))}}
 	err = remote.Await(ctx, "a token for "+l.User, func() error {
-		if err := hub.Ready(ctx, project); project.Status.Accounts[l.User] == "" {
+		if err := hub.Ready(ctx, project); reason(project) == "" || project.Status.Accounts[l.User] == "" {
 			return orElse(err, "the Project's status has no account for the user")
 		}
 		account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: project.Status.Namespace, Name: project.Status.Accounts[l.User]}}

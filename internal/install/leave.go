@@ -23,7 +23,7 @@ import (
 	"github.com/skein-project/skein/internal/remote"
 )
 
-// patience is how long a leave waits for an operator, the hub's or the worker's, before it goes on without it.
+// patience is how long a command waits for an operator that it can do without, before it goes on.
 var patience = 15 * time.Second
 
 // Departure says who leaves.

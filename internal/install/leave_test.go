@@ -128,7 +128,7 @@ func leaveWithoutHub(t *testing.T, c *remote.Cluster) {
 func leaveWithoutWebhook(t *testing.T, c *remote.Cluster) {
 	untrusted := httptest.NewTLSServer(http.NotFoundHandler())
 	defer untrusted.Close()
-	webhook := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: "broken"}, Webhooks: []admissionv1.ValidatingWebhook{{
+	broken := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: webhookName}, Webhooks: []admissionv1.ValidatingWebhook{{
 		Name: "broken.skein.dev", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(admissionv1.SideEffectClassNone),
 		ClientConfig: admissionv1.WebhookClientConfig{URL: &untrusted.URL},
 		Rules: []admissionv1.RuleWithOperations{{
@@ -137,7 +137,7 @@ func leaveWithoutWebhook(t *testing.T, c *remote.Cluster) {
 		}},
 	}}}
 	ctx, said, cluster := within(t, time.Minute), &log{}, &v1alpha1.Cluster{ObjectMeta: westCluster}
-	create(t, c, webhook)
+	create(t, c, broken)
 	testenv.Await(t, func() error {
 		if err := c.Delete(ctx, cluster, client.DryRunAll); !apierrors.IsInternalError(err) {
 			return orElse(err, "the webhook is not called yet")
@@ -149,7 +149,9 @@ func leaveWithoutWebhook(t *testing.T, c *remote.Cluster) {
 
 	wantSaid(t, said, "does not answer", "--hub-context east --gone")
 	wantGone(t, c, hubSecret(), localOrders())
-	testenv.Must(t, c.Delete(ctx, webhook))
+	testenv.Must(t, awaitAdmission(ctx, c, said))
+	wantSaid(t, said, "does not reach the hub's webhook")
+	testenv.Must(t, c.Delete(ctx, broken))
 	defer playBoth(t, c)()
 	testenv.Must(t, Forget(ctx, c, Departure{Member: west}, &log{}))
 	testenv.Must(t, Join(ctx, c, c, west, &log{}))

@@ -33,7 +33,7 @@ func tenantJoins(t *testing.T, c *remote.Cluster) {
 	wantError(t, err, "timed out waiting for a token for deployer")
 	grantDeployer(t, c)
 	project.Status.Accounts = map[string]string{"deployer": "rw-deployer"}
-	testenv.Must(t, c.Status().Update(ctx, project))
+	setReady(ctx, c, project, nil)
 	config, expires, err := Kubeconfig(ctx, c, login)
 	testenv.Must(t, err)
 	if left := time.Until(expires); left < 55*time.Minute || left > time.Hour {

@@ -28,6 +28,8 @@ const (
 	webhookName = "skein-hub"
 )
 
+var webhook = all(admissionv1.SchemeGroupVersion, "ValidatingWebhookConfiguration", named(webhookName))
+
 // ofGateways selects what is made for Gateways. The label with a Gateway's name would miss the long names.
 var ofGateways = []client.ListOption{madeBySkein, client.HasLabels{labelName}}
 
@@ -170,7 +172,6 @@ func warnOfSecrets(ctx context.Context, c *remote.Cluster, r Removal, progress P
 
 // stop ends all of Skein's programs, the operator first.
 func stop(ctx context.Context, c *remote.Cluster) error {
-	webhook := all(admissionv1.SchemeGroupVersion, "ValidatingWebhookConfiguration", named(webhookName))
 	operator := component("operator")
 	if err := sweep(ctx, c, "the operator", webhook, all(appsv1.SchemeGroupVersion, "Deployment", inSystem, operator)); err != nil {
 		return err
@@ -213,25 +214,40 @@ func removeLeftovers(ctx context.Context, c *remote.Cluster) error {
 	)
 }
 
-// releaseObjects takes Skein's finalizers off the objects that stay, since nothing is left to act on them.
-func releaseObjects(ctx context.Context, c *remote.Cluster) error {
-	var clusters v1alpha1.ClusterList
-	if err := c.List(ctx, &clusters); ignoreAbsent(err) != nil {
-		return fmt.Errorf("list Clusters in %s: %w", c.Context, err)
+// abandonedNamespaces selects the namespaces that the finalizers of deleted Projects and Clusters would have removed.
+func abandonedNamespaces(ctx context.Context, c *remote.Cluster) ([]selection, error) {
+	var (
+		projects   v1alpha1.ProjectList
+		clusters   v1alpha1.ClusterList
+		namespaces []selection
+	)
+	if err := errors.Join(ignoreAbsent(c.List(ctx, &projects)), ignoreAbsent(c.List(ctx, &clusters))); err != nil {
+		return nil, fmt.Errorf("list the projects and workers of %s: %w", c.Context, err)
+	}
+	for _, project := range projects.Items {
+		if !project.DeletionTimestamp.IsZero() {
+			namespaces = append(namespaces, all(corev1.SchemeGroupVersion, "Namespace", madeBySkein, client.MatchingLabels{v1alpha1.LabelProject: project.Name}))
+		}
 	}
 	for _, cluster := range clusters.Items {
-		if !cluster.DeletionTimestamp.IsZero() && cluster.Status.Namespace != "" { // this is what its finalizer waits for
-			namespace := all(corev1.SchemeGroupVersion, "Namespace", madeBySkein, named(cluster.Status.Namespace))
-			if err := sweep(ctx, c, "the namespace of "+cluster.Name, namespace); err != nil {
-				return err
-			}
+		if !cluster.DeletionTimestamp.IsZero() && cluster.Status.Namespace != "" {
+			namespaces = append(namespaces, all(corev1.SchemeGroupVersion, "Namespace", madeBySkein, named(cluster.Status.Namespace)))
 		}
+	}
+	return namespaces, nil
+}
+
+// releaseObjects takes Skein's finalizers off the objects that stay, since nothing is left to act on them.
+func releaseObjects(ctx context.Context, c *remote.Cluster) error {
+	abandoned, err := abandonedNamespaces(ctx, c)
+	if err != nil {
+		return err
 	}
 	crds, err := ownCRDs(ctx, c)
 	if err != nil {
 		return err
 	}
-	return remote.Await(ctx, "Skein's finalizers to go from "+c.Context, func() error {
+	err = remote.Await(ctx, "Skein's finalizers to go from "+c.Context, func() error {
 		var errs []error
 		for _, crd := range crds {
 			objects, err := all(v1alpha1.GroupVersion, crd.Spec.Names.Kind).list(ctx, c)
@@ -246,6 +262,10 @@ func releaseObjects(ctx context.Context, c *remote.Cluster) error {
 		}
 		return errors.Join(errs...)
 	})
+	if err != nil {
+		return err
+	}
+	return sweep(ctx, c, "the namespaces of deleted projects and workers", abandoned...)
 }
 
 func ownFinalizer(name string) bool {
