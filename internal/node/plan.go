@@ -130,9 +130,9 @@ func (s snapshot) slicesOf(pod *corev1.Pod, holders map[string]string) []string 
 		names = append(names, v1alpha1.SystemSlice)
 	}
 	for _, grant := range s.grants {
-		if string(grant.Spec.Namespace) == pod.Namespace && grant.Spec.ServiceAccountName == pod.Spec.ServiceAccountName {
+		if grant.Spec.Namespace == pod.Namespace && grant.Spec.ServiceAccountName == pod.Spec.ServiceAccountName {
 			for _, namespace := range grant.Spec.ImportNamespaces {
-				names = append(names, holders[string(namespace)])
+				names = append(names, holders[namespace])
 			}
 		}
 	}
@@ -147,7 +147,7 @@ func (s snapshot) namespaceHolders() map[string]string {
 	}
 	for _, grant := range s.grants {
 		for _, namespace := range grant.Spec.ImportNamespaces {
-			holders[string(namespace)] = ""
+			holders[namespace] = ""
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.slices)) {

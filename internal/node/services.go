@@ -39,7 +39,7 @@ func services(s snapshot, p placement) (translate []router.Service, open []route
 
 	limited = map[router.Port][]netip.Prefix{}
 	for _, imp := range s.imports {
-		slice := string(imp.Spec.SliceName)
+		slice := imp.Spec.SliceName
 		if s.slices[slice] == nil {
 			continue
 		}
@@ -54,7 +54,7 @@ func services(s snapshot, p placement) (translate []router.Service, open []route
 				if e.onNode {
 					// This node knows that a pod has gone before the EndpointSlice does.
 					pod, ok := podAt[e.Addr()]
-					if !ok || pod.Namespace != string(imp.Spec.ServiceNamespace) {
+					if !ok || pod.Namespace != imp.Spec.ServiceNamespace {
 						continue
 					}
 					if back := (router.Port{AddrPort: e.AddrPort, Protocol: protocol}); e.limited {
