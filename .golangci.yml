@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e, stories]
+  build-tags: [e2e, stories, bench]
   allow-serial-runners: true
 linters:
   default: standard
