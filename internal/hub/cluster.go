@@ -100,9 +100,9 @@ func (h *hub) takeReport(ctx context.Context, project plan.Project, c *v1alpha1.
 	if problem := project.CheckReport(c.Name, report.Spec); problem != nil {
 		return waiting(problem)
 	}
-	// A report from a backup looks like a returning worker's, but no living worker stands behind it.
+	// A report from a backup looks like a returning worker's, but its Lease has lapsed.
 	status, alive := plan.TakeReport(c, report.Spec, now), lifeLeft(lease, now) > 0
-	if alive || status.ReturnedAt == nil {
+	if alive || status.ReturnedAt == nil || lease.Spec.RenewTime == nil {
 		c.Status = status
 	}
 	if !alive {

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/skein-project/skein/api/v1alpha1"
@@ -94,11 +95,12 @@ func (h *hub) syncUsers(ctx context.Context, project plan.Project) error {
 	own.ResourceNames = []string{project.Name}
 	err := kube.Apply(ctx, h.managed.GetClient(), &rbacv1.ClusterRole{ObjectMeta: named("", name), Rules: []rbacv1.PolicyRule{own}})
 	if err == nil {
-		err = kube.Apply(ctx, h.managed.GetClient(), &rbacv1.ClusterRoleBinding{
+		binding := &rbacv1.ClusterRoleBinding{
 			ObjectMeta: named("", name),
 			RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: name},
 			Subjects:   allUsers(project.Project),
-		})
+		}
+		err = bind(ctx, h.managed.GetClient(), binding, &binding.Subjects)
 	}
 	return errors.Join(append(errs, err)...)
 }
@@ -108,11 +110,21 @@ func (h *hub) grant(ctx context.Context, name metav1.ObjectMeta, rules []rbacv1.
 	if err := kube.Apply(ctx, h, &rbacv1.Role{ObjectMeta: *name.DeepCopy(), Rules: rules}); err != nil {
 		return err
 	}
-	return kube.Apply(ctx, h, &rbacv1.RoleBinding{
+	binding := &rbacv1.RoleBinding{
 		ObjectMeta: name,
 		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: name.Name},
 		Subjects:   subjects,
-	})
+	}
+	return bind(ctx, h, binding, &binding.Subjects)
+}
+
+// bind applies a binding, given with its Subjects field. An apply with no subjects would leave in those that someone else added.
+func bind(ctx context.Context, c client.Client, binding client.Object, subjects *[]rbacv1.Subject) error {
+	wanted := len(*subjects)
+	if err := kube.Apply(ctx, c, binding); err != nil || wanted > 0 || len(*subjects) == 0 {
+		return err
+	}
+	return c.Patch(ctx, binding, client.RawPatch(types.MergePatchType, []byte(`{"subjects":null}`)))
 }
 
 func allUsers(project *v1alpha1.Project) []rbacv1.Subject {
