@@ -60,6 +60,9 @@ func serviceRecords(service string, imp *mcsv1beta1.ServiceImport, sources []dis
 			address := e.Addresses[0] // the API server requires one
 			host := ptr.Deref(e.Hostname, strings.ReplaceAll(address, ".", "-")) + "." + source.Labels[mcsv1beta1.LabelSourceCluster] + "." + service
 			addA(service, address)
+			if _, fits := dns.IsDomainName(host); !fits {
+				continue // four long labels can pass DNS's limit, and would spoil the whole reply
+			}
 			addA(host, address)
 			for _, port := range source.Ports {
 				addSRV(ptr.Deref(port.Name, ""), ptr.Deref(port.Protocol, ""), ptr.Deref(port.Port, 0), host)

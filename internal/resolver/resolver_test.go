@@ -88,3 +88,20 @@ func TestALargeAnswerIsWholeOnlyOverTCP(t *testing.T) {
 		t.Errorf("over TCP: %d answers", len(reply.Answer))
 	}
 }
+
+func TestANameThatIsTooLongSpoilsNoOther(t *testing.T) {
+	long := strings.Repeat("x", 63)
+	imp := &mcsv1beta1.ServiceImport{Spec: mcsv1beta1.ServiceImportSpec{Type: mcsv1beta1.Headless}}
+	reply := dns.Msg{Answer: serviceRecords(long+"."+long+".svc.clusterset.local.", imp, []discoveryv1.EndpointSlice{{
+		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{mcsv1beta1.LabelSourceCluster: long}},
+		Ports:      []discoveryv1.EndpointPort{{Port: new(int32(80))}},
+		Endpoints:  []discoveryv1.Endpoint{{Addresses: []string{"10.1.0.1"}, Hostname: &long}, {Addresses: []string{"10.1.0.2"}}},
+	}})}
+	wire, err := reply.Pack()
+	if err == nil {
+		err = new(dns.Msg).Unpack(wire)
+	}
+	if err != nil || len(reply.Answer) != 4 {
+		t.Errorf("got %v, %v; want both addresses, and the short pod's A and SRV", reply.Answer, err)
+	}
+}

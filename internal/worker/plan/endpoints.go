@@ -149,9 +149,9 @@ func Import(def v1alpha1.ServiceDefinition, sent Exported, blocks []netip.Prefix
 	return imported
 }
 
-// LeaveOut marks the endpoints of dead clusters as neither ready nor serving,
-// which takes them out of DNS and out of gateways. If that would leave a
-// balanced Service with none, all stay: a wrong verdict must not be an outage.
+// LeaveOut marks the endpoints of dead clusters as not ready, which takes them
+// out of DNS and out of gateways. They stay serving, as a node's last resort. If
+// that would leave a balanced Service with none, all stay: a wrong verdict must not be an outage.
 func LeaveOut(imported []*discoveryv1.EndpointSlice, kind mcsv1beta1.ServiceImportType, dead []string) {
 	isDead := func(s *discoveryv1.EndpointSlice) bool {
 		return slices.Contains(dead, s.Labels[mcsv1beta1.LabelSourceCluster])
@@ -165,7 +165,7 @@ func LeaveOut(imported []*discoveryv1.EndpointSlice, kind mcsv1beta1.ServiceImpo
 	for _, s := range imported {
 		if isDead(s) {
 			for i := range s.Endpoints {
-				s.Endpoints[i].Conditions.Ready, s.Endpoints[i].Conditions.Serving = new(false), new(false)
+				s.Endpoints[i].Conditions.Ready = new(false)
 			}
 		}
 	}
