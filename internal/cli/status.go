@@ -57,6 +57,9 @@ its own view of them. Gateways, routes and records are the cluster's own.`,
 
 func printStatus(out io.Writer, r *status.Report) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, warning := range r.Warnings {
+		fmt.Fprintln(w, "✗", warning)
+	}
 	switch r.Role {
 	case status.Hub:
 		fmt.Fprintf(w, "%s is a hub.\n", r.Context)

@@ -5,8 +5,13 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -37,6 +42,11 @@ func TestStatus(t *testing.T) {
 		return nil
 	})
 	golden(t, "status-developer", transcript(t, "status --context developer", "status --context developer -n shop"))
+
+	// Until now the operator has been down.
+	operator := &appsv1.Deployment{ObjectMeta: testenv.Named("skein-system", "skein-operator")}
+	testenv.Must(t, server.Status().Patch(t.Context(), operator, client.RawPatch(types.MergePatchType, []byte(`{"status": {"replicas": 1, "readyReplicas": 1, "availableReplicas": 1}}`))))
+	server.MustCreate(t, &coordinationv1.Lease{ObjectMeta: testenv.Named("skein-system", "skein-operator"), Spec: coordinationv1.LeaseSpec{RenewTime: new(metav1.NewMicroTime(time.Now().Add(time.Hour)))}})
 
 	createWithStatus(t, server, "testdata/hub.yaml")
 	golden(t, "status-hub", transcript(t, "status", "status -n blog", "status -n skein-demo", "status -n shop -o json"))

@@ -27,10 +27,10 @@ func (r *reader) gateways(ctx context.Context) (Section[Gateway], Section[Route]
 	out := section[Gateway](r.list(ctx, &list, "Gateways", r.namespace))
 	ours := map[types.NamespacedName]bool{}
 	for _, g := range list.Items {
-		if foreign[string(g.Spec.GatewayClassName)] {
+		key := client.ObjectKeyFromObject(&g)
+		if ours[key] = !foreign[string(g.Spec.GatewayClassName)]; !ours[key] {
 			continue
 		}
-		ours[client.ObjectKeyFromObject(&g)] = true
 		row := Gateway{Namespace: g.Namespace, Name: g.Name, State: state(GatewayNotReady(&g))}
 		for _, address := range g.Status.Addresses {
 			row.Addresses = append(row.Addresses, address.Value)
@@ -40,10 +40,11 @@ func (r *reader) gateways(ctx context.Context) (Section[Gateway], Section[Route]
 		}
 		out.Items = append(out.Items, row)
 	}
-	return out, r.routes(ctx, ours)
+	return out, r.routes(ctx, ours, out.Omitted == "")
 }
 
-func (r *reader) routes(ctx context.Context, ours map[types.NamespacedName]bool) Section[Route] {
+// routes takes every Gateway that was listed, with whether it is Skein's, and whether there was a list.
+func (r *reader) routes(ctx context.Context, ours map[types.NamespacedName]bool, listed bool) Section[Route] {
 	var list gatewayv1.HTTPRouteList
 	out := section[Route](r.list(ctx, &list, "HTTPRoutes", r.namespace))
 	for _, route := range list.Items {
@@ -55,7 +56,12 @@ func (r *reader) routes(ctx context.Context, ours map[types.NamespacedName]bool)
 				parent.Namespace = string(*ref.Namespace)
 			}
 			row.Gateways = append(row.Gateways, parent.String())
-			shown = shown || ours[parent]
+			isOurs, exists := ours[parent]
+			shown = shown || isOurs
+			// No controller answers for a Gateway that does not exist, so nothing else would tell of the slip.
+			if isGateway := ref.Kind == nil || *ref.Kind == "Gateway"; isGateway && listed && !exists && cmp.Or(r.namespace, parent.Namespace) == parent.Namespace {
+				shown, row.State = true, state(fmt.Sprintf("there is no Gateway %s; create it, or correct parentRefs", parent))
+			}
 		}
 		if shown {
 			out.Items = append(out.Items, row)

@@ -23,6 +23,8 @@ import (
 // Report is the output of `skein status`.
 type Report struct {
 	Context string `json:"context"`
+	// Warnings name those of Skein's own programs that are not running.
+	Warnings []string `json:"warnings,omitempty"`
 	// Role is empty if the cluster shows neither workers nor orders.
 	Role     Role             `json:"role,omitempty"`
 	Clusters Section[Cluster] `json:"clusters"`
@@ -123,7 +125,7 @@ type Record struct {
 // selects that project, or an application's, and selects what concerns it.
 func Read(ctx context.Context, c *remote.Cluster, namespace string) (*Report, error) {
 	r := &reader{cluster: c, namespace: namespace}
-	report := &Report{Context: c.Context}
+	report := &Report{Context: c.Context, Warnings: r.warnings(ctx)}
 	r.readSlicing(ctx, report)
 	report.Gateways, report.Routes = r.gateways(ctx)
 	report.Records = r.records(ctx)

@@ -91,3 +91,15 @@ kind: RoleBinding
 metadata: {namespace: shop, name: developer}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: developer}
 subjects: [{kind: User, name: developer}]
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: skein-operator, namespace: skein-system, labels: {app.kubernetes.io/name: skein}}
+spec:
+  selector: {matchLabels: {app: operator}}
+  template: {metadata: {labels: {app: operator}}, spec: {containers: [{name: operator, image: skein}]}}
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata: {name: slip, namespace: shop}
+spec: {parentRefs: [{name: egde}]}
