@@ -44,6 +44,8 @@ func testAdmission(t *testing.T, cluster *testenv.Cluster) {
 		{"no target", record(z, "www", "A"), "spec.targets"},
 		{"two aliases", record(z, "www", "CNAME", "a.test", "b.test"), "spec.targets"},
 		{"an alias of an address", record(z, "www", "CNAME", "192.0.2.1"), "spec.targets"},
+		{"an alias of a relative name", record(z, "c", "CNAME", "www"), "spec.targets"},
+		{"an MX with a relative host", record(z, "@", "MX", "10 mail"), "spec.targets"},
 		{"an alias of a URL", record(z, "www", "CNAME", "https://a.test/"), "spec.targets"},
 		{"an MX with no preference", record(z, "@", "MX", "mail.example.test"), "spec.targets"},
 		{"an alias at the apex", record(z, "@", "CNAME", "a.test"), "spec.name"},

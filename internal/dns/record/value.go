@@ -95,6 +95,10 @@ func canonicalHost(value string) (string, error) {
 	if len(host) > maxName || !hostPattern.MatchString(host) {
 		return "", fmt.Errorf("%q is not a host name", value)
 	}
+	if !strings.Contains(value, ".") {
+		// In a zone file this would be relative, so serving it as a top-level name would be a silent mistake.
+		return "", fmt.Errorf("%q is not a full name; write it with its zone, as in %s.example.com", value, host)
+	}
 	return host + ".", nil
 }
 

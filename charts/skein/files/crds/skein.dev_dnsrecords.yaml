@@ -141,15 +141,16 @@ spec:
               message: each target must be a full host name, such as web.example.com;
                 for an address, use recordType A or AAAA
               rule: '!(self.recordType in [''CNAME'', ''NS'', ''PTR'']) || self.targets.all(t,
-                t.matches(r''^\s*[\w-]{1,63}(\.[\w-]{1,63})*\.?\s*$'') && !isIP(t.trim()))'
+                t.matches(r''^\s*[\w-]{1,63}(\.[\w-]{1,63})*\.?\s*$'') && t.contains(''.'')
+                && !isIP(t.trim()))'
             - fieldPath: .targets
-              message: each target of an MX record must be a preference and a host,
-                such as '10 mail.example.com'
-              rule: self.recordType != 'MX' || self.targets.all(t, t.matches(r'^\s*\d{1,5}\s+[\w.-]+\s*$'))
+              message: each target of an MX record must be a preference and a full
+                host name, such as '10 mail.example.com'
+              rule: self.recordType != 'MX' || self.targets.all(t, t.matches(r'^\s*\d{1,5}\s+[\w-]*\.[\w.-]*\s*$'))
             - fieldPath: .targets
               message: each target of an SRV record must be a priority, a weight,
-                a port and a host, such as '0 5 443 web.example.com'
-              rule: self.recordType != 'SRV' || self.targets.all(t, t.matches(r'^\s*(\d{1,5}\s+){3}[\w.-]+\s*$'))
+                a port and a full host name, such as '0 5 443 web.example.com'
+              rule: self.recordType != 'SRV' || self.targets.all(t, t.matches(r'^\s*(\d{1,5}\s+){3}[\w-]*\.[\w.-]*\s*$'))
             - fieldPath: .targets
               message: each target of a CAA record must be flags, a tag and a value,
                 such as '0 issue letsencrypt.org'
