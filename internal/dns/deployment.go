@@ -112,12 +112,10 @@ func providerDeployment(in *v1alpha1.DNSIntegration, env []corev1.EnvVar, image 
 	}
 	return &appsv1.Deployment{
 		ObjectMeta: metav1.ObjectMeta{
-			Name:      kube.UniqueName("skein-dns", in.Name),
-			Namespace: v1alpha1.SystemNamespace,
-			Labels:    labels,
-			OwnerReferences: []metav1.OwnerReference{
-				{APIVersion: v1alpha1.GroupVersion.String(), Kind: "DNSIntegration", Name: in.Name, UID: in.UID, Controller: new(true)},
-			},
+			Name:            kube.UniqueName("skein-dns", in.Name),
+			Namespace:       v1alpha1.SystemNamespace,
+			Labels:          labels,
+			OwnerReferences: kube.ControlledBy(in, v1alpha1.GroupVersion.WithKind("DNSIntegration")),
 		},
 		Spec: appsv1.DeploymentSpec{
 			// With replicas left at its default of one, a person can scale a provider to zero.
@@ -129,6 +127,7 @@ func providerDeployment(in *v1alpha1.DNSIntegration, env []corev1.EnvVar, image 
 					ServiceAccountName: providerAccount,
 					NodeSelector:       map[string]string{corev1.LabelOSStable: "linux"},
 					EnableServiceLinks: new(false),
+					Tolerations:        kube.LeaveDeadNodes(),
 					Containers:         []corev1.Container{container},
 				},
 			},

@@ -1,5 +1,5 @@
 {{- define "skein.image" -}}
-{{ required "set image to Skein's image; `skein image push REF` builds and pushes one" .Values.image | quote }}
+{{ required "set image to Skein's image; `skein image build` and `skein image push REF` make one" .Values.image | quote }}
 {{- end }}
 
 {{/* Takes a component's name. */}}
@@ -52,6 +52,12 @@ allowPrivilegeEscalation: false
 readOnlyRootFilesystem: true
 capabilities: {drop: [ALL]}
 seccompProfile: {type: RuntimeDefault}
+{{- end }}
+
+{{/* Leaves a dead node in seconds, and not after Kubernetes' default of five minutes. */}}
+{{- define "skein.tolerations" -}}
+- {key: node.kubernetes.io/not-ready, operator: Exists, effect: NoExecute, tolerationSeconds: 10}
+- {key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 10}
 {{- end }}
 
 {{/* Quick to turn ready, and then quiet. */}}

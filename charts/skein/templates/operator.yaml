@@ -21,6 +21,7 @@ spec:
     spec:
       serviceAccountName: skein-operator
       nodeSelector: {kubernetes.io/os: linux}
+      tolerations: {{- include "skein.tolerations" . | nindent 8 }}
       containers:
         - name: operator
           image: {{ include "skein.image" . }}

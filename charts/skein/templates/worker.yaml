@@ -26,6 +26,7 @@ metadata:
   namespace: skein-system
   labels: {{- include "skein.labels" "resolver" | nindent 4 }}
 spec:
+  replicas: 2
   selector:
     matchLabels: {{- include "skein.labels" "resolver" | nindent 6 }}
   template:
@@ -34,6 +35,14 @@ spec:
     spec:
       serviceAccountName: skein-resolver
       nodeSelector: {kubernetes.io/os: linux}
+      tolerations: {{- include "skein.tolerations" . | nindent 8 }}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels: {{- include "skein.labels" "resolver" | nindent 14 }}
       containers:
         - name: resolver
           image: {{ include "skein.image" . }}

@@ -11,6 +11,7 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/skein-project/skein/internal/gateway/routing"
+	"github.com/skein-project/skein/internal/kube"
 )
 
 // user is the image's unprivileged account.
@@ -39,6 +40,7 @@ func pod(gw *gatewayv1.Gateway, image, certificate string) corev1.PodSpec {
 		AutomountServiceAccountToken: new(false),
 		EnableServiceLinks:           new(false),
 		NodeSelector:                 map[string]string{corev1.LabelOSStable: "linux"},
+		Tolerations:                  kube.LeaveDeadNodes(),
 		// Longer than the proxy takes to drain.
 		TerminationGracePeriodSeconds: new(int64(40)),
 		SecurityContext: &corev1.PodSecurityContext{
