@@ -57,7 +57,7 @@ func (a *agent) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.R
 	}
 	if err != nil {
 		next = min(next, pollRepair)
-		if err.Error() != a.lastErr {
+		if _, waiting := errors.AsType[*kube.Waiting](err); !waiting && err.Error() != a.lastErr {
 			log.FromContext(ctx).Error(err, "The node is not fully set up")
 		}
 	}
@@ -90,8 +90,9 @@ func (a *agent) sync(ctx context.Context) (next time.Duration, err error) {
 		return pollRepair, routerErr
 	}
 	connected, tunnelErr := a.setTunnels(lanes)
+	holders := snap.namespaceHolders()
 	for _, pod := range snap.pods {
-		if sandbox, ok := sandboxes[string(pod.UID)]; ok {
+		if sandbox, ok := sandboxes[string(pod.UID)]; ok && (attached[string(pod.UID)] || len(snap.slicesOf(&pod, holders)) == 0) {
 			sandbox.Release()
 		}
 	}
