@@ -18,19 +18,24 @@ rbac.gateway := ./internal/gateway/...
 rbac.dns := ./internal/dns;./internal/dns/source
 rbac.provider := ./internal/dns/engine
 
-.PHONY: help demo build test unit e2e stories verify lint generate generate-api
+.PHONY: help machine demo build test unit e2e stories verify lint generate generate-api
 
 help: ## list the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 14
 
-demo: build ## start the lab and run the main job in it
+demo: machine build ## start the lab and run the main job in it
 	bin/skein demo
+
+# `skein lab up` checks the rest; these two are worth knowing before a long build.
+machine:
+	@test "$$(uname -s)" = Linux || { echo "The lab is made of Linux namespaces; run this in a Debian or Ubuntu VM." >&2; exit 1; }
+	@test "$$(id -u)" = 0 || { echo 'The lab makes namespaces and mounts, which takes root; run: sudo env "PATH=$$PATH" make $(MAKECMDGOALS)' >&2; exit 1; }
 
 build: ## build bin/skein and bin/skeind
 	@echo "Building; the first time takes some minutes."
 	go build -o bin/ ./cmd/...
 
-test: unit e2e ## run unit, API-server and end-to-end tests
+test: machine unit e2e ## run unit, API-server and end-to-end tests
 
 unit: build ## run unit and API-server tests
 	bin/skein lab setup test
@@ -43,7 +48,7 @@ e2e: build ## run end-to-end tests in the lab
 	@bin/skein lab exec -- true 2>/dev/null || trap 'bin/skein lab down' EXIT; \
 	bin/skein lab up && bin/skein lab exec -- go test -tags e2e -count=1 -timeout 15m -v ./test/e2e/...
 
-stories: build ## run the lab stories that are too slow for `make test`
+stories: machine build ## run the lab stories that are too slow for `make test`
 	go test -tags stories -count=1 -timeout 40m -v ./test/stories/...
 
 verify: build lint ## lint, vet, and check that generated files are up to date

@@ -136,6 +136,9 @@ func newLabForwardCommand() *cobra.Command {
 			}
 			progress := newProgress(cmd.ErrOrStderr())
 			progress.Done("forwarding to %s; press Ctrl-C to stop", args[1])
+			if host, _, _ := net.SplitHostPort(args[1]); net.ParseIP(host) == nil {
+				progress.Warn("a gateway routes by name, so send it: curl -H 'Host: %s' http://%s/", host, listener.Addr())
+			}
 			fmt.Fprintln(cmd.OutOrStdout(), listener.Addr())
 			return l.Forward(cmd.Context(), listener, args[1], func(err error) { progress.Warn("%v", err) })
 		}),

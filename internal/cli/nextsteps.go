@@ -49,8 +49,9 @@ func (n nextSteps) print(w io.Writer, r demo.Result) {
 		return
 	}
 	step("Call the backend from a pod in the other cluster, by its name in the slice.",
-		fmt.Sprintf("kubectl%s -n %s run shopper --rm -i --quiet --restart Never --image lab/tools --image-pull-policy IfNotPresent -- curl -sS --retry 3 --connect-timeout 3 web.%s.svc.clusterset.local",
-			n.flags(n.front), n.namespace, n.namespace))
+		fmt.Sprintf("kubectl%s -n %s run shopper --image lab/tools", n.flags(n.front), n.namespace),
+		fmt.Sprintf("kubectl%s -n %s wait pod/shopper --for condition=Ready", n.flags(n.front), n.namespace),
+		fmt.Sprintf("kubectl%s -n %s exec shopper -- curl -sS web.%[2]s.svc.clusterset.local", n.flags(n.front), n.namespace))
 	fmt.Fprintf(w, "\n  # The lab is still running. This removes it.\n  %s lab down\n", n.skein)
 }
 

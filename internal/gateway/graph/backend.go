@@ -93,7 +93,7 @@ func (g *Graph) resolve(r *route, spec gatewayv1.BackendObjectReference) (backen
 	case !svc.exists && kind == kindImport:
 		return b, unresolvedf(gatewayv1.RouteReasonBackendNotFound, "ServiceImport %s does not exist; export the Service from a cluster of the namespace's slice", b.Name)
 	case !svc.exists:
-		return b, unresolvedf(gatewayv1.RouteReasonBackendNotFound, "Service %s does not exist; create it or correct the name", b.Name)
+		return b, unresolvedf(gatewayv1.RouteReasonBackendNotFound, "Service %s does not exist; create it, correct the name or, for one in another cluster, set the group multicluster.x-k8s.io and the kind ServiceImport", b.Name)
 	case svc.externalName:
 		return b, unresolvedf(gatewayv1.RouteReasonInvalidKind, "Service %s is of type ExternalName, which is not supported; use one with endpoints", b.Name)
 	case spec.Port == nil:
