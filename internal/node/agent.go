@@ -84,7 +84,7 @@ func (a *agent) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.R
 	}
 	if err != nil {
 		next = min(next, pollRepair)
-		if err.Error() != a.lastErr {
+		if _, waiting := errors.AsType[*kube.Waiting](err); !waiting && err.Error() != a.lastErr {
 			log.FromContext(ctx).Error(err, "The node is not fully set up")
 		}
 	}
