@@ -96,22 +96,28 @@ func (h *hub) examine(ctx context.Context, req admission.Request) (verdict, erro
 		if err != nil {
 			return verdict{}, err
 		}
-		found, v, err := h.admitInto(ctx, req)
-		if err != nil || v.refusal != "" {
-			return v, err
-		}
-		project, err := readProject(ctx, h.live, found)
-		if err != nil {
-			return verdict{}, err
-		}
-		refusal, warnings := project.AdmitSlice(before, after)
-		if refusal != nil || found.Name == "" {
-			v.refusal = refuse(refusal).refusal
-			return v, nil
-		}
-		return verdict{warnings: warnings}, nil
+		return h.admitSlice(ctx, req, before, after)
 	}
 	return verdict{}, nil
+}
+
+func (h *hub) admitSlice(ctx context.Context, req admission.Request, before, after *v1alpha1.SliceConfig) (verdict, error) {
+	found, placement, err := h.admitInto(ctx, req)
+	if err != nil || placement.refusal != "" {
+		return placement, err
+	}
+	project, err := readProject(ctx, h.live, found)
+	if err != nil {
+		return verdict{}, err
+	}
+	switch refusal, warnings := project.AdmitSlice(before, after); {
+	case refusal != nil:
+		return refuse(refusal), nil
+	case found.Name == "": // with no project, that all else is missing is no news
+		return placement, nil
+	default:
+		return verdict{warnings: warnings}, nil
+	}
 }
 
 // decodeChange returns a request's objects. One that the request lacks is blank.

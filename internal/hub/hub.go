@@ -123,7 +123,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 			return []string{obj.(*v1alpha1.Cluster).Status.Namespace}
 		}),
 		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.ServiceExportConfig{}, bySlice, func(obj client.Object) []string {
-			return []string{string(obj.(*v1alpha1.ServiceExportConfig).Spec.SliceName)}
+			return []string{obj.(*v1alpha1.ServiceExportConfig).Spec.SliceName}
 		}),
 		h.watchProjects(mgr), h.watchClusters(mgr), h.watchSlices(mgr), h.watchReports(mgr), h.serveAdmission(mgr), h.watchOrders(ctx, mgr),
 	)

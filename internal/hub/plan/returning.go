@@ -85,8 +85,8 @@ func heard(c *v1alpha1.Cluster) bool { return c != nil && c.Status.Reported && !
 // absentPeer names a peer of a returning worker that the hub has not heard from.
 func (p Project) absentPeer(c *v1alpha1.Cluster) string {
 	for _, peer := range c.Status.Peers {
-		if !heard(p.Clusters[string(peer)]) {
-			return string(peer)
+		if !heard(p.Clusters[peer]) {
+			return peer
 		}
 	}
 	return ""
