@@ -172,10 +172,11 @@ func (p *pass) readStanding(ctx context.Context, todo *work) error {
 		return err
 	}
 	p.standing = plan.Standing{HubID: p.hubID, Fresh: p.fresh}
+	p.standing.Index.Serial = p.serial
 	p.standing.Lease.HubID = lease.Annotations[v1alpha1.AnnotationHubID]
 	p.standing.Lease.Serial, _ = strconv.ParseInt(lease.Annotations[v1alpha1.AnnotationSerial], 10, 64) // no number is no claim
 	if p.index != nil {
-		p.standing.Index = plan.Position{HubID: p.index.Spec.HubID, Serial: p.index.Spec.Serial}
+		p.standing.Index.HubID = p.index.Spec.HubID
 	}
 	return nil
 }
@@ -193,8 +194,14 @@ func (p *pass) readIndex(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if stored != nil && known != nil && stored.Spec.Serial < known.Spec.Serial {
-		p.fresh = false // a backup was put back under this process, perhaps with its Lease
+	switch {
+	case stored == nil:
+	case !indexOrders.untouched(stored):
+		p.serial = max(p.serial, stored.Spec.Serial) // an edit is no backup, and takes nothing back
+	case stored.Spec.Serial < p.serial:
+		p.serial, p.fresh = stored.Spec.Serial, false // a backup was put back under this process, perhaps with its Lease
+	default:
+		p.serial = stored.Spec.Serial
 	}
 	p.index = stored
 	return nil

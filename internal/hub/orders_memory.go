@@ -44,6 +44,8 @@ type docket struct {
 	fresh bool
 	// index is as last written or read, or nil if there is none.
 	index *v1alpha1.WorkerOrders
+	// serial is how far the orders have counted, even if the index is deleted or edited.
+	serial int64
 	// What the index should list.
 	slices, gateways, imports plan.Listing
 }

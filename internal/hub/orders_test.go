@@ -98,14 +98,18 @@ func TestOrders(t *testing.T) {
 		}
 	})
 
-	t.Run("a deleted index comes back with a serial that the worker will accept", func(t *testing.T) {
+	t.Run("an index that is deleted or set back returns with a serial that the worker will accept", func(t *testing.T) {
 		index := east.awaitIndex(t, importing("web.shop"))
 		east.renew(t, index.Spec)
 		r.AwaitReason(t, east.cluster, "MemberPending")
-		testenv.Must(t, r.Delete(t.Context(), index))
-		east.awaitIndex(t, func(got v1alpha1.WorkerOrdersSpec) bool {
-			return got.Serial > index.Spec.Serial && len(got.Imports) == 1
-		})
+		for _, spoil := range []func(){
+			func() { r.MustEdit(t, index, func() { index.Spec.Serial = 1 }) },
+			func() { testenv.Must(t, r.Delete(t.Context(), index)) },
+		} {
+			last := index.Spec.Serial
+			spoil()
+			index = east.awaitIndex(t, func(got v1alpha1.WorkerOrdersSpec) bool { return got.Serial > last && len(got.Imports) == 1 })
+		}
 	})
 
 	t.Run("a deleted cluster is told to leave, and its peers drop it", func(t *testing.T) {

@@ -77,7 +77,7 @@ func (k orderKind[T, P, Spec]) issue(ctx context.Context, p *pass, listing *plan
 // writeIndex stores the index, under a serial that grows whenever it or any order changes.
 func (p *pass) writeIndex(ctx context.Context, spec v1alpha1.WorkerOrdersSpec) error {
 	key := client.ObjectKey{Namespace: p.cluster.Status.Namespace, Name: v1alpha1.OrdersName}
-	spec.HubID, spec.Cluster, spec.Serial = p.hubID, p.cluster.Name, p.standing.Index.Serial
+	spec.HubID, spec.Cluster, spec.Serial = p.hubID, p.cluster.Name, p.serial
 	if p.index != nil && !p.standing.Ahead() && indexOrders.digest(p.index) == plan.DigestOf(key.Namespace, key.Name, spec) {
 		return nil
 	}
@@ -91,7 +91,7 @@ func (p *pass) writeIndex(ctx context.Context, spec v1alpha1.WorkerOrdersSpec) e
 	if p.index == nil && !p.standing.First() {
 		p.warn("OrderPutBack", indexOrders.name, key.Name, "was missing, and the hub wrote it again")
 	}
-	p.index = written
+	p.index, p.serial = written, spec.Serial
 	return nil
 }
 

@@ -17,7 +17,7 @@ type Position struct {
 type Standing struct {
 	// HubID is the Cluster's.
 	HubID string
-	// Index and Lease are zero where there is no such object.
+	// Index and Lease have no hub ID where there is no such object.
 	Index, Lease Position
 	// Fresh says that the Lease is known not to be from a backup.
 	Fresh bool
