@@ -35,7 +35,9 @@ type hubRun struct {
 	// The orders that joining and exporting made.
 	joinOrders, importOrders int
 	latency, baseline        []time.Duration
-	megabytes                float64
+	// atRest says that idle and pods were measured, as they are at the full size only.
+	atRest    bool
+	megabytes float64
 }
 
 func benchHub(t *testing.T, results *table) {
@@ -82,14 +84,16 @@ func runHub(t *testing.T, workers int) (run hubRun) {
 	direct := h.directWriter(t)
 	run.baseline = paced(t, 2*workers, direct)
 
-	worker := h.attachRealWorker(t)
-	awaitQuiet(t, h.Cluster)
-	run.idle = h.measure(t, "idle", func() { time.Sleep(idleFor) })
-	run.pods = h.measure(t, "changing pods", func() {
-		for i := range podChanges {
-			worker.replacePod(t, i)
-		}
-	})
+	if workers == *hubWorkers {
+		worker := h.attachRealWorker(t)
+		awaitQuiet(t, h.Cluster)
+		run.idle = h.measure(t, "idle", func() { time.Sleep(idleFor) })
+		run.atRest, run.pods = true, h.measure(t, "changing pods", func() {
+			for i := range podChanges {
+				worker.replacePod(t, i)
+			}
+		})
+	}
 	run.megabytes = h.operator.peakMegabytes(t)
 	return run
 }
@@ -128,10 +132,12 @@ func (r hubRun) report(results *table, size string) {
 	results.judge(size+"export to every member's orders, p99", percentile(r.latency, 99), "ms", under(1000))
 	results.note(size+"baseline, the same writes made directly, p50", percentile(r.baseline, 50), "ms")
 	results.note(size+"baseline, the same writes made directly, p99", percentile(r.baseline, 99), "ms")
-	results.judge(size+"writes but Leases, idle", float64(r.idle.writes.total()), "writes", atMost(0))
-	results.judge(fmt.Sprint(size, "writes but Leases, over ", podChanges, " pod changes"), float64(r.pods.writes.total()), "writes", atMost(0))
+	if r.atRest {
+		results.judge(size+"writes but Leases, idle", float64(r.idle.writes.total()), "writes", atMost(0))
+		results.judge(fmt.Sprint(size, "writes but Leases, over ", podChanges, " pod changes"), float64(r.pods.writes.total()), "writes", atMost(0))
+		results.note(size+"operator's CPU, idle", 100*r.idle.cpu.Seconds()/r.idle.took.Seconds(), "% of a core")
+	}
 	results.judge(size+"operator's peak memory", r.megabytes, "MB", under(300))
-	results.note(size+"operator's CPU, idle", 100*r.idle.cpu.Seconds()/r.idle.took.Seconds(), "% of a core")
 	results.note(size+"time for all to join", r.joining.took.Seconds(), "s")
 	results.note(size+"CPU per order, joining", r.joining.cpuPer(r.joinOrders), "ms")
 	results.note(size+"writes per order, joining", r.joining.writesPer(r.joinOrders), "writes")
