@@ -27,10 +27,13 @@ type WorkerReportSpec struct {
 	// HubID is that of the orders in force. A worker that has joined again still holds an earlier one's.
 	// +kubebuilder:validation:MaxLength=128
 	HubID string `json:"hubID,omitempty"`
-	// Peers are the other clusters in those orders.
+	// For is the hub ID in the credential that the report was written with.
+	// +kubebuilder:validation:MaxLength=128
+	For string `json:"for,omitempty"`
+	// Peers are the other clusters in the orders in force. They are set only while HubID differs from For.
 	// +kubebuilder:validation:MaxItems=256
 	Peers []Name `json:"peers,omitempty"`
-	// Exports is how many ServiceExportConfigs the worker will write. It is set only while HubID is not this hub's.
+	// Exports is how many ServiceExportConfigs the worker will write. It too is set only then.
 	Exports int32 `json:"exports,omitempty"`
 	// NodeIPs are the addresses of the cluster's nodes, or of the first 256.
 	// +kubebuilder:validation:MaxItems=256

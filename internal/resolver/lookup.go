@@ -29,7 +29,7 @@ func (r *resolver) lookUp(ctx context.Context, name string) (zone string, record
 		}
 		if len(holders.Items) > 0 {
 			def := holders.Items[0].Spec
-			records, err := r.ofImport(ctx, name[start:], client.ObjectKey{Namespace: string(def.ServiceNamespace), Name: string(def.ServiceName)})
+			records, err := r.ofImport(ctx, name[start:], client.ObjectKey{Namespace: def.ServiceNamespace, Name: def.ServiceName})
 			return name[start:], records, err
 		}
 	}

@@ -17,11 +17,8 @@ import (
 	"github.com/skein-project/skein/internal/worker/plan"
 )
 
-// Skein's own conditions of a ServiceExport, beside the standard's Valid, Ready and Conflict.
-const (
-	conditionEndpoints = "Endpoints"
-	conditionAliases   = "Aliases"
-)
+// conditionEndpoints is false on a ServiceExport none of whose pods can take a connection.
+const conditionEndpoints = "Endpoints"
 
 func (x exporter) writeStatus(ctx context.Context, e export, hubErr error) error {
 	key := client.ObjectKeyFromObject(e.object)
@@ -49,7 +46,7 @@ func (x exporter) writeStatus(ctx context.Context, e export, hubErr error) error
 	}
 
 	before, status := e.object.Status.DeepCopy(), &e.object.Status
-	for _, own := range []string{conditionEndpoints, conditionAliases} {
+	for _, own := range []string{conditionEndpoints, v1alpha1.ConditionAliases} {
 		if meta.FindStatusCondition(conditions, own) == nil {
 			meta.RemoveStatusCondition(&status.Conditions, own)
 		}
@@ -113,7 +110,7 @@ func endpointsCondition(exported plan.Exported) metav1.Condition {
 }
 
 func aliasesCondition(aliases []string, merged v1alpha1.WorkerServiceImport) metav1.Condition {
-	cond := metav1.Condition{Type: conditionAliases, Status: metav1.ConditionFalse}
+	cond := metav1.Condition{Type: v1alpha1.ConditionAliases, Status: metav1.ConditionFalse}
 	for _, alias := range aliases {
 		switch {
 		case !slices.Contains(merged.Spec.Aliases, alias):

@@ -22,12 +22,12 @@ func (w *worker) syncGrant(ctx context.Context, grant *v1alpha1.SliceGrant) (kub
 		return kube.Ready{}, kube.Waitf("WrongNamespace", "only grants in %s count; delete this one", v1alpha1.SystemNamespace)
 	}
 	for _, namespace := range grant.Spec.ImportNamespaces {
-		slice, err := w.sliceOf(ctx, string(namespace))
+		slice, err := w.sliceOf(ctx, namespace)
 		if err != nil {
 			return kube.Ready{}, err
 		}
 		if slice == "" {
-			return kube.Ready{}, notInSlice(string(namespace))
+			return kube.Ready{}, notInSlice(namespace)
 		}
 	}
 	return kube.Ready{Message: "the pods may join the slices of these namespaces"}, nil

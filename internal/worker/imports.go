@@ -92,13 +92,13 @@ func (w *worker) syncImport(ctx context.Context, order *v1alpha1.WorkerServiceIm
 	}
 	def := order.Spec.ServiceDefinition
 	var namespace corev1.Namespace
-	if err := w.Get(ctx, client.ObjectKey{Name: string(def.ServiceNamespace)}, &namespace); apierrors.IsNotFound(err) || !namespace.DeletionTimestamp.IsZero() {
+	if err := w.Get(ctx, client.ObjectKey{Name: def.ServiceNamespace}, &namespace); apierrors.IsNotFound(err) || !namespace.DeletionTimestamp.IsZero() {
 		return kube.Ready{}, kube.Waitf("NoNamespace", "this cluster has no namespace %s; make it to import the Service", def.ServiceNamespace)
 	} else if err != nil {
 		return kube.Ready{}, err
 	}
 	var slice v1alpha1.WorkerSliceConfig
-	if err := w.Get(ctx, kube.SystemKey(string(def.SliceName)), &slice); client.IgnoreNotFound(err) != nil {
+	if err := w.Get(ctx, kube.SystemKey(def.SliceName), &slice); client.IgnoreNotFound(err) != nil {
 		return kube.Ready{}, err
 	}
 	var address netip.Prefix

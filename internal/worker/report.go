@@ -59,6 +59,7 @@ func (w *worker) sendReport(ctx context.Context) error {
 	}
 
 	spec := v1alpha1.WorkerReportSpec{
+		For:      h.hubID,
 		Ranges:   plan.Ranges(nodes, serviceRanges),
 		NodeIPs:  plan.NodeIPs(nodes),
 		Gateways: plan.Gateways(orders.Status.GatewayNodes, nodes),
@@ -68,9 +69,7 @@ func (w *worker) sendReport(ctx context.Context) error {
 	}
 	if spec.HubID != "" && spec.HubID != h.hubID {
 		// A hub that has forgotten this worker must learn what to wait for before it gives new orders.
-		for _, peer := range orders.Spec.Gateways {
-			spec.Peers = append(spec.Peers, v1alpha1.Name(peer))
-		}
+		spec.Peers = orders.Spec.Gateways
 		if spec.Exports, err = w.countExports(ctx); err != nil {
 			return err
 		}

@@ -26,7 +26,7 @@ func (w *worker) watchSlices(mgr ctrl.Manager) error {
 		Watches(&v1alpha1.SliceNode{}, all, exceptPods).
 		Watches(&v1alpha1.WorkerSliceGateway{}, all, local).
 		Watches(&v1alpha1.WorkerServiceImport{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
-			return []reconcile.Request{{NamespacedName: kube.SystemKey(string(obj.(*v1alpha1.WorkerServiceImport).Spec.SliceName))}}
+			return []reconcile.Request{{NamespacedName: kube.SystemKey(obj.(*v1alpha1.WorkerServiceImport).Spec.SliceName)}}
 		}), localSpec).
 		Complete(kube.WithStatus(mgr, w.syncSlice))
 }

@@ -113,10 +113,10 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	}
 	return errors.Join(
 		indexer.IndexField(ctx, &v1alpha1.WorkerServiceImport{}, bySlice, func(obj client.Object) []string {
-			return []string{string(obj.(*v1alpha1.WorkerServiceImport).Spec.SliceName)}
+			return []string{obj.(*v1alpha1.WorkerServiceImport).Spec.SliceName}
 		}),
 		indexer.IndexField(ctx, &v1alpha1.WorkerServiceImport{}, byNamespace, func(obj client.Object) []string {
-			return []string{string(obj.(*v1alpha1.WorkerServiceImport).Spec.ServiceNamespace)}
+			return []string{obj.(*v1alpha1.WorkerServiceImport).Spec.ServiceNamespace}
 		}),
 		indexer.IndexField(ctx, &v1alpha1.WorkerServiceImport{}, byAlias, func(obj client.Object) []string {
 			return obj.(*v1alpha1.WorkerServiceImport).Spec.Aliases

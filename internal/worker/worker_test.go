@@ -207,7 +207,7 @@ func TestWorker(t *testing.T) {
 	t.Run("an export says why an alias is not served", func(t *testing.T) {
 		awaitAliases := func(reason string) {
 			env.AwaitObject(t, export, func() bool {
-				cond := meta.FindStatusCondition(export.Status.Conditions, conditionAliases)
+				cond := meta.FindStatusCondition(export.Status.Conditions, v1alpha1.ConditionAliases)
 				return cond != nil && cond.Reason == reason
 			})
 		}
@@ -274,7 +274,7 @@ func TestWorker(t *testing.T) {
 		env.MustEdit(t, secret, func() { secret.StringData = map[string]string{"hubID": "two"} })
 		env.AwaitReason(t, orders, "ForeignOrders")
 		env.AwaitObject(t, report, func() bool {
-			return report.Spec.HubID == "one" && report.Spec.Slices[0].Subnet == "10.1.0.0/16"
+			return report.Spec.HubID == "one" && report.Spec.For == "two" && report.Spec.Slices[0].Subnet == "10.1.0.0/16"
 		})
 		env.MustEdit(t, index, func() { index.Spec.HubID, index.Spec.Serial = "two", 1 })
 		env.AwaitObject(t, report, func() bool { return report.Spec.HubID == "two" })

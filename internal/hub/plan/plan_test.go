@@ -142,3 +142,17 @@ func TestCheckReport(t *testing.T) {
 		})
 	}
 }
+
+func TestAReportFromBeforeARejoinIsNoReturn(t *testing.T) {
+	p := project(both())
+	west := p.Clusters["west"]
+	west.UID = "uid"
+	before := v1alpha1.WorkerReportSpec{HubID: HubID(west), For: HubID(west)}
+	west.Annotations = map[string]string{v1alpha1.AnnotationRejoin: "1"}
+	if got := p.CheckReport("west", before); got == nil || got.Reason != "NotJoined" {
+		t.Errorf("got %+v, want NotJoined", got)
+	}
+	if got := p.CheckReport("west", v1alpha1.WorkerReportSpec{HubID: before.HubID, For: HubID(west)}); got != nil {
+		t.Errorf("a report with the new credential is refused: %+v", got)
+	}
+}

@@ -12,7 +12,7 @@ import (
 	"github.com/skein-project/skein/internal/ipam"
 )
 
-// ReasonInvalidReport is the reason of every [Problem] that [Project.CheckReport] finds.
+// ReasonInvalidReport is the reason of each fault that [Project.CheckReport] finds.
 const ReasonInvalidReport = "InvalidReport"
 
 // TakeReport returns a Cluster's status with a sound report copied in.
@@ -52,6 +52,10 @@ func reachedAt(gateways []v1alpha1.LaneEndpoint, nodeIPs []string) []v1alpha1.La
 func (p Project) CheckReport(cluster string, report v1alpha1.WorkerReportSpec) *Problem {
 	invalid := func(format string, args ...any) *Problem {
 		return problemf(ReasonInvalidReport, "the worker's report is refused: "+format+"; check the worker's nodes and its version of Skein", args...)
+	}
+	// What a worker wrote before a rejoin names no peers or exports, so taking it for a return would wait for none.
+	if c := p.Clusters[cluster]; c != nil && report.For != "" && report.For != HubID(c) {
+		return problemf("NotJoined", "the worker has not reported with its new credential; run `skein join %s --project %s`, or let Secret %s sync", cluster, p.Name, c.Status.SecretName)
 	}
 	for _, text := range report.Ranges {
 		if !ipam.Prefix(text).IsValid() {

@@ -76,9 +76,9 @@ func names(text string) (list []string) {
 // Definition describes a Service for the hub.
 func Definition(slice string, export *mcsv1beta1.ServiceExport, service *corev1.Service) v1alpha1.ServiceDefinition {
 	def := v1alpha1.ServiceDefinition{
-		SliceName:             v1alpha1.Name(slice),
-		ServiceNamespace:      v1alpha1.Name(service.Namespace),
-		ServiceName:           v1alpha1.Name(service.Name),
+		SliceName:             slice,
+		ServiceNamespace:      service.Namespace,
+		ServiceName:           service.Name,
 		Type:                  mcsv1beta1.ClusterSetIP,
 		SessionAffinity:       service.Spec.SessionAffinity,
 		InternalTrafficPolicy: ptr.Deref(service.Spec.InternalTrafficPolicy, ""),
@@ -104,7 +104,7 @@ func headless(service *corev1.Service) bool { return service.Spec.ClusterIP == c
 // ServiceImport is the standard object for a definition. A headless one has no use for the address.
 func ServiceImport(def v1alpha1.ServiceDefinition, address netip.Addr) *mcsv1beta1.ServiceImport {
 	imp := &mcsv1beta1.ServiceImport{
-		ObjectMeta: metav1.ObjectMeta{Namespace: string(def.ServiceNamespace), Name: string(def.ServiceName), Labels: map[string]string{}, Annotations: def.Annotations},
+		ObjectMeta: metav1.ObjectMeta{Namespace: def.ServiceNamespace, Name: def.ServiceName, Labels: map[string]string{}, Annotations: def.Annotations},
 		Spec: mcsv1beta1.ServiceImportSpec{
 			Type:            def.Type,
 			Ports:           append([]mcsv1beta1.ServicePort{}, def.Ports...), // the field is required
@@ -113,7 +113,7 @@ func ServiceImport(def v1alpha1.ServiceDefinition, address netip.Addr) *mcsv1bet
 		},
 	}
 	maps.Copy(imp.Labels, def.Labels)
-	imp.Labels[v1alpha1.LabelSlice] = string(def.SliceName)
+	imp.Labels[v1alpha1.LabelSlice] = def.SliceName
 	if def.Type == mcsv1beta1.ClusterSetIP {
 		imp.Spec.IPs = []string{address.String()}
 	}

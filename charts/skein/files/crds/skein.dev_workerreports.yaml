@@ -55,9 +55,14 @@ spec:
             properties:
               exports:
                 description: Exports is how many ServiceExportConfigs the worker will
-                  write. It is set only while HubID is not this hub's.
+                  write. It too is set only then.
                 format: int32
                 type: integer
+              for:
+                description: For is the hub ID in the credential that the report was
+                  written with.
+                maxLength: 128
+                type: string
               gateways:
                 description: Gateways are where other clusters should send their packets.
                 items:
@@ -101,7 +106,8 @@ spec:
                 maxItems: 256
                 type: array
               peers:
-                description: Peers are the other clusters in those orders.
+                description: Peers are the other clusters in the orders in force.
+                  They are set only while HubID differs from For.
                 items:
                   description: Name is the name of a cluster or a namespace.
                   maxLength: 63
