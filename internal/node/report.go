@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"errors"
 	"net/netip"
 	"slices"
 	"sync"
@@ -112,5 +113,8 @@ func (r *reporter) fillStatus(_ context.Context, report *v1alpha1.SliceNode) (ku
 	conditions := report.Status.Conditions
 	report.Status = *r.status.DeepCopy()
 	report.Status.Conditions = conditions
+	if _, waiting := errors.AsType[*kube.Waiting](r.err); r.err != nil && !waiting {
+		return kube.Ready{}, kube.Waitf("Failed", "%v", r.err) // the agent logs it, and tries again
+	}
 	return kube.Ready{Message: "the router and its tunnels are set up"}, r.err
 }

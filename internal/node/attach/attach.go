@@ -30,9 +30,9 @@ type Runtime struct {
 
 // Sandbox is a pod's running network namespace.
 type Sandbox struct {
-	// Netns is its path, as this process sees it. It is empty if the runtime could not say.
+	// Netns is its path, as this process sees it. It is empty if the runtime has not said.
 	Netns string
-	// Err is why it could not.
+	// Err is why it could not, and nil if it has yet to answer.
 	Err error
 	// Release lets the pod's containers start, if the runtime is holding them.
 	Release func()
@@ -41,7 +41,7 @@ type Sandbox struct {
 // Connect finds the runtime under hostRun, which is where the host's /run is
 // mounted. It calls announce whenever [Runtime.Sandboxes] has something new.
 func Connect(hostRun string, announce func()) (*Runtime, error) {
-	c, err := dialCRI(hostRun)
+	c, err := dialCRI(hostRun, announce)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func (r *Runtime) Sandboxes(ctx context.Context) (map[string]Sandbox, error) {
 	for _, s := range listed {
 		if s.netns != "" {
 			sandboxes[s.podUID] = Sandbox{Netns: r.localPath(s.netns), Release: func() {}}
-		} else if _, ok := sandboxes[s.podUID]; !ok && s.err != nil {
+		} else if _, ok := sandboxes[s.podUID]; !ok && (s.err != nil || s.answer != nil) {
 			sandboxes[s.podUID] = Sandbox{Err: s.err, Release: func() {}}
 		}
 	}

@@ -28,9 +28,10 @@ var _ interface {
 // fakeCRI has a sandbox for each pod, whose ID is the pod's UID.
 type fakeCRI struct {
 	criv1.RuntimeServiceClient
-	pods  []string
-	hangs string
-	away  error
+	pods []string
+	// delays says how long a sandbox takes to describe.
+	delays map[string]time.Duration
+	away   error
 }
 
 func (f *fakeCRI) ListPodSandbox(context.Context, *criv1.ListPodSandboxRequest, ...grpc.CallOption) (*criv1.ListPodSandboxResponse, error) {
@@ -42,8 +43,9 @@ func (f *fakeCRI) ListPodSandbox(context.Context, *criv1.ListPodSandboxRequest, 
 }
 
 func (f *fakeCRI) PodSandboxStatus(ctx context.Context, req *criv1.PodSandboxStatusRequest, _ ...grpc.CallOption) (*criv1.PodSandboxStatusResponse, error) {
-	if req.GetPodSandboxId() == f.hangs {
-		<-ctx.Done()
+	select {
+	case <-time.After(f.delays[req.GetPodSandboxId()]):
+	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 	info := fmt.Sprintf(`{"runtimeSpec": {"linux": {"namespaces": [{"type": "network", "path": "/var/run/netns/%s"}]}}}`, req.GetPodSandboxId())
@@ -51,43 +53,56 @@ func (f *fakeCRI) PodSandboxStatus(ctx context.Context, req *criv1.PodSandboxSta
 }
 
 func newRuntime(f *fakeCRI) *Runtime {
-	return &Runtime{hostRun: "/host/run", cri: &cri{client: f}, announce: func() {}, announced: map[string]*newSandbox{}}
+	return &Runtime{hostRun: "/host/run", cri: &cri{client: f, described: func() {}}, announce: func() {}, announced: map[string]*newSandbox{}}
 }
 
-func TestASandboxThatHangsBlocksNoOther(t *testing.T) {
+func TestASlowSandboxDelaysOnlyItself(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := &fakeCRI{pods: []string{"bad", "good"}, hangs: "bad"}
+		f := &fakeCRI{pods: []string{"hung", "slow", "good"}, delays: map[string]time.Duration{"hung": time.Hour, "slow": 3 * time.Second}}
 		r, began := newRuntime(f), time.Now()
-		for range 3 {
+		list := func(after time.Duration) map[string]Sandbox {
+			time.Sleep(after)
+			synctest.Wait()
 			got, err := r.Sandboxes(t.Context())
-			if err != nil || got["good"].Netns != "/host/run/netns/good" || got["bad"].Err == nil {
-				t.Fatalf("got %v, %v", got, err)
+			testenv.Must(t, err)
+			return got
+		}
+		for range 3 {
+			got := list(0)
+			if slow, known := got["slow"]; got["good"].Netns != "/host/run/netns/good" || !known || slow.Netns != "" || slow.Err != nil {
+				t.Fatalf("at first, got %v", got)
 			}
 		}
-		if took := time.Since(began); took > describeTimeout {
+		if took := time.Since(began); took > describeWait {
 			t.Errorf("three lists took %v", took)
 		}
-
-		f.hangs = ""
-		time.Sleep(time.Minute)
-		if got, err := r.Sandboxes(t.Context()); err != nil || got["bad"].Netns == "" {
-			t.Errorf("once it answered, got %v, %v", got, err)
+		if got := list(3 * time.Second); got["slow"].Netns == "" {
+			t.Errorf("as soon as it has answered, got %v", got)
+		}
+		if got := list(describeTimeout); got["hung"].Err == nil {
+			t.Errorf("after the timeout, got %v", got)
+		}
+		clear(f.delays)
+		if got := list(2 * describeRetry); got["hung"].Netns == "" {
+			t.Errorf("once it answers, got %v", got)
 		}
 	})
 }
 
 func TestTheLastListOutlivesTheRuntime(t *testing.T) {
-	f := &fakeCRI{pods: []string{"web"}}
-	r := newRuntime(f)
-	_, err := r.Sandboxes(t.Context())
-	testenv.Must(t, err)
-	f.away = errors.New("restarting")
-	if got, err := r.Sandboxes(t.Context()); err == nil || got["web"].Netns == "" {
-		t.Errorf("got %v, %v", got, err)
-	}
-	if got, _ := newRuntime(f).Sandboxes(t.Context()); got != nil {
-		t.Errorf("with no list yet, got %v", got)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		f := &fakeCRI{pods: []string{"web"}}
+		r := newRuntime(f)
+		_, err := r.Sandboxes(t.Context())
+		testenv.Must(t, err)
+		f.away = errors.New("restarting")
+		if got, err := r.Sandboxes(t.Context()); err == nil || got["web"].Netns == "" {
+			t.Errorf("got %v, %v", got, err)
+		}
+		if got, _ := newRuntime(f).Sandboxes(t.Context()); got != nil {
+			t.Errorf("with no list yet, got %v", got)
+		}
+	})
 }
 
 func TestHold(t *testing.T) {

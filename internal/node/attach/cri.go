@@ -22,11 +22,17 @@ var criSockets = []string{"k3s/containerd/containerd.sock", "k0s/containerd.sock
 
 const (
 	listTimeout     = 5 * time.Second
-	describeTimeout = time.Second
+	describeTimeout = 30 * time.Second
+	// describeWait is how long a list waits for new sandboxes to be described. A busy runtime can take seconds.
+	describeWait = 100 * time.Millisecond
+	// describeRetry is the pause before a sandbox that could not be described is asked about again.
+	describeRetry = time.Second
 )
 
 type cri struct {
 	client criv1.RuntimeServiceClient
+	// described is called when the runtime has answered about a sandbox.
+	described func()
 	// known is the last list, by sandbox ID. A sandbox's namespace never changes.
 	known map[string]sandbox
 }
@@ -38,9 +44,11 @@ type sandbox struct {
 	// err is why the runtime could not describe it, and retry is when to ask again.
 	err   error
 	retry time.Time
+	// answer is set while the runtime is being asked.
+	answer <-chan sandbox
 }
 
-func dialCRI(hostRun string) (*cri, error) {
+func dialCRI(hostRun string, described func()) (*cri, error) {
 	for _, name := range criSockets {
 		path := filepath.Join(hostRun, name)
 		if _, err := os.Stat(path); err != nil {
@@ -50,7 +58,7 @@ func dialCRI(hostRun string) (*cri, error) {
 		if err != nil {
 			return nil, fmt.Errorf("connect to %s: %w", path, err)
 		}
-		return &cri{client: criv1.NewRuntimeServiceClient(conn)}, nil
+		return &cri{client: criv1.NewRuntimeServiceClient(conn), described: described}, nil
 	}
 	return nil, fmt.Errorf("no container runtime listens under the node's /run at any of %s; Skein needs containerd or CRI-O", strings.Join(criSockets, ", "))
 }
@@ -64,28 +72,52 @@ func (c *cri) list(ctx context.Context) (map[string]sandbox, error) {
 	if err != nil {
 		return c.known, fmt.Errorf("list the runtime's sandboxes: %w", err)
 	}
-	listed := map[string]sandbox{}
+	listed, patience := map[string]sandbox{}, time.Duration(0)
 	for _, item := range resp.GetItems() {
 		s, ok := c.known[item.GetId()]
-		if !ok || s.err != nil && time.Now().After(s.retry) {
-			s = c.describe(ctx, item)
+		if !ok || s.answer == nil && s.err != nil && time.Now().After(s.retry) {
+			s.podUID, s.answer, patience = item.GetMetadata().GetUid(), c.describe(ctx, item), describeWait
 		}
-		if status.Code(s.err) != codes.NotFound {
-			listed[item.GetId()] = s
+		listed[item.GetId()] = s
+	}
+	waiting, stop := context.WithTimeout(ctx, patience)
+	defer stop()
+	for id, s := range listed {
+		if listed[id] = s.collect(waiting); status.Code(listed[id].err) == codes.NotFound {
+			delete(listed, id)
 		}
 	}
 	c.known = listed
 	return listed, nil
 }
 
-func (c *cri) describe(ctx context.Context, item *criv1.PodSandbox) sandbox {
-	ctx, cancel := context.WithTimeout(ctx, describeTimeout)
-	defer cancel()
-	s, began := sandbox{podUID: item.GetMetadata().GetUid()}, time.Now()
-	s.netns, s.err = c.netns(ctx, item.GetId())
-	// One that hangs gets only a small part of the agent's time.
-	s.retry = time.Now().Add(10 * time.Since(began))
-	return s
+// describe asks in the background, so that a slow answer delays only its own pod.
+func (c *cri) describe(ctx context.Context, item *criv1.PodSandbox) <-chan sandbox {
+	answer := make(chan sandbox, 1)
+	go func() {
+		ctx, cancel := context.WithTimeout(ctx, describeTimeout)
+		defer cancel()
+		netns, err := c.netns(ctx, item.GetId())
+		answer <- sandbox{podUID: item.GetMetadata().GetUid(), netns: netns, err: err, retry: time.Now().Add(describeRetry)}
+		c.described()
+	}()
+	return answer
+}
+
+// collect returns the runtime's answer if it has come, or comes before ctx ends, and otherwise s.
+func (s sandbox) collect(ctx context.Context) sandbox {
+	if s.answer == nil {
+		return s
+	}
+	select {
+	case answer := <-s.answer:
+		return answer
+	case <-ctx.Done():
+		if len(s.answer) > 0 {
+			return <-s.answer
+		}
+		return s
+	}
 }
 
 // netns reads the path from the OCI spec in a verbose status. CRI has no field
