@@ -92,12 +92,9 @@ func Grant(gw *gatewayv1.Gateway, importNamespaces []string) *v1alpha1.SliceGran
 			Labels:      map[string]string{},
 			Annotations: map[string]string{annotationGateway: gateway.String()},
 		},
-		Spec: v1alpha1.SliceGrantSpec{Namespace: gw.Namespace, ServiceAccountName: Name(gw.Name)},
+		Spec: v1alpha1.SliceGrantSpec{Namespace: gw.Namespace, ServiceAccountName: Name(gw.Name), ImportNamespaces: importNamespaces},
 	}
 	markFor(gw, &grant.ObjectMeta)
-	for _, namespace := range importNamespaces {
-		grant.Spec.ImportNamespaces = append(grant.Spec.ImportNamespaces, namespace)
-	}
 	return grant
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -53,13 +54,13 @@ func (c *config) corefile() string { return c.main.Data["Corefile"] }
 
 // theirs returns all of the configuration that Skein did not write.
 func (c *config) theirs() string {
-	text := withoutBlock(c.corefile())
+	parts := []string{withoutBlock(c.corefile())}
 	for _, key := range slices.Sorted(maps.Keys(c.custom.Data)) {
 		if key != customKey {
-			text += "\n" + c.custom.Data[key]
+			parts = append(parts, c.custom.Data[key])
 		}
 	}
-	return text
+	return strings.Join(parts, "\n")
 }
 
 func (c *config) setCorefile(ctx context.Context, corefile string) error {
