@@ -8,6 +8,10 @@ const (
 	ConditionReady = "Ready"
 	// ConditionAliases is false on an export some of whose aliases are refused.
 	ConditionAliases = "Aliases"
+	// ConditionEndpoints is false on a ServiceExport none of whose pods can take a connection.
+	ConditionEndpoints = "Endpoints"
+	// ConditionAllowFrom is false on a ServiceExport that allows a cluster which is not in its slice.
+	ConditionAllowFrom = "AllowFrom"
 
 	// LabelManagedBy has the value [ManagedBy] on every object that Skein's programs make.
 	LabelManagedBy = "app.kubernetes.io/managed-by"

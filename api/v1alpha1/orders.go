@@ -115,9 +115,10 @@ type Isolation struct {
 	AllowedNamespaces []string `json:"allowedNamespaces,omitempty"`
 }
 
-// Holds reports whether the slice holds a namespace in this cluster.
+// Holds reports whether the slice holds a namespace in this cluster. None holds Skein's
+// own or kube-system, whatever its patterns: isolating those would cut the cluster off from its DNS.
 func (s *WorkerSliceConfigSpec) Holds(namespace string) bool {
-	return namespace != SystemNamespace && Closeness(s.Namespaces, namespace) > Closeness(s.Except, namespace)
+	return namespace != SystemNamespace && namespace != metav1.NamespaceSystem && Closeness(s.Namespaces, namespace) > Closeness(s.Except, namespace)
 }
 
 // Closeness ranks how well the best of some entries matches a namespace: 0 if

@@ -105,7 +105,7 @@ type NamespaceIsolationProfile struct {
 	// +listType=map
 	// +listMapKey=namespace
 	// +kubebuilder:validation:MaxItems=1024
-	// +kubebuilder:validation:items:XValidation:rule="self.__namespace__ != 'skein-system'",fieldPath=".namespace",message="skein-system cannot join a slice; name an application's namespace"
+	// +kubebuilder:validation:items:XValidation:rule="self.__namespace__ != 'skein-system' && self.__namespace__ != 'kube-system'",fieldPath=".namespace",message="skein-system and kube-system cannot join a slice; name an application's namespace"
 	ApplicationNamespaces []ApplicationNamespace `json:"applicationNamespaces,omitempty"`
 
 	// IsolationEnabled puts a NetworkPolicy in each of those namespaces, which admits only the others and AllowedNamespaces.

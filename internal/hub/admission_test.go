@@ -108,6 +108,7 @@ func (r *rig) testSchemas(t *testing.T) {
 		{"SliceConfig", "s", "{aliasDomains: ['.']}", "aliasDomains[0]"},
 		{"SliceConfig", "s", "{aliasDomains: ['*.example']}", "aliasDomains[0]"},
 		{"SliceConfig", "s", applications("{namespace: 'team-*', clusters: ['*']}, {namespace: x, clusters: [a]}"), ""},
+		{"SliceConfig", "s", applications("{namespace: kube-system}"), "applicationNamespaces[0].namespace"},
 		{"SliceConfig", "s", applications("{namespace: skein-system}"), "applicationNamespaces[0].namespace"},
 		{"SliceConfig", "s", applications("{namespace: '*'}"), "applicationNamespaces[0].namespace"},
 		{"SliceConfig", "s", applications("{namespace: 'a*b'}"), "applicationNamespaces[0].namespace"},

@@ -48,6 +48,7 @@ import (
 // Kubernetes lets the hub grant workers and users only rights that it has itself:
 // +kubebuilder:rbac:groups=skein.dev,resources=clusters;sliceconfigs,verbs=get;list;watch;create;update;patch;delete
 // +kubebuilder:rbac:groups=skein.dev,resources=workerreports;serviceexportconfigs,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups="",resources=events,verbs=get;list;watch
 // +kubebuilder:rbac:groups=coordination.k8s.io,resources=leases,verbs=get;list;watch;create;patch
 
 // Options are the hub's settings.

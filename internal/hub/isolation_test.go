@@ -104,6 +104,8 @@ func (r *rig) testIsolation(t *testing.T) {
 	t.Run("tenants can do their work", func(t *testing.T) {
 		for _, user := range []client.Client{viewer, deployer} {
 			testenv.Must(t, user.List(ctx, &v1alpha1.SliceConfigList{}, client.InNamespace(namespace)))
+			testenv.Must(t, user.List(ctx, &corev1.EventList{}, client.InNamespace(namespace)))
+			testenv.Must(t, user.List(ctx, &v1alpha1.ProjectList{}, client.MatchingFields{"metadata.name": red.Name}))
 			testenv.Must(t, get(user, &v1alpha1.WorkerOrders{}, east.namespace, v1alpha1.OrdersName))
 			testenv.Must(t, user.List(ctx, &v1alpha1.ServiceExportConfigList{}, client.InNamespace(west.namespace)))
 		}
@@ -119,6 +121,7 @@ func (r *rig) testIsolation(t *testing.T) {
 		mustForbid(t, map[string]error{
 			"reading it":              get(deployer, &v1alpha1.Project{}, "", "blue"),
 			"listing projects":        deployer.List(ctx, &v1alpha1.ProjectList{}),
+			"reading its Events":      deployer.List(ctx, &corev1.EventList{}, client.InNamespace(blue.Status.Namespace)),
 			"listing all Clusters":    deployer.List(ctx, &v1alpha1.ClusterList{}),
 			"reading its Cluster":     get(deployer, &v1alpha1.Cluster{}, blue.Status.Namespace, "east"),
 			"reading its credential":  get(deployer, &corev1.Secret{}, blue.Status.Namespace, theirs.credential.Name),

@@ -30,12 +30,15 @@ func onlookerRules() []rbacv1.PolicyRule {
 }
 
 func readerRules() []rbacv1.PolicyRule {
-	return []rbacv1.PolicyRule{skeinRule([]string{"get", "list", "watch"}, "clusters", "sliceconfigs")}
+	return []rbacv1.PolicyRule{
+		skeinRule([]string{"get", "list", "watch"}, "clusters", "sliceconfigs"),
+		{APIGroups: []string{corev1.GroupName}, Resources: []string{"events"}, Verbs: []string{"get", "list", "watch"}},
+	}
 }
 
 // writerRules name each credential, because the namespace may hold other Secrets.
 func writerRules(project plan.Project) []rbacv1.PolicyRule {
-	rules := []rbacv1.PolicyRule{skeinRule([]string{"get", "list", "watch", "create", "update", "patch", "delete"}, "clusters", "sliceconfigs")}
+	rules := append(readerRules(), skeinRule([]string{"create", "update", "patch", "delete"}, "clusters", "sliceconfigs"))
 	var credentials []string
 	for _, c := range project.Clusters {
 		if c.Status.SecretName != "" {
@@ -91,7 +94,8 @@ func (h *hub) syncUsers(ctx context.Context, project plan.Project) error {
 		h.grant(ctx, named(namespace, prefix+"read-only"), readerRules(), accounts(namespace, readers...)),
 		h.grant(ctx, named(namespace, prefix+"read-write"), writerRules(project), accounts(namespace, writers...)))
 
-	own, name := skeinRule([]string{"get"}, "projects"), prefix+"project-"+project.Name
+	// With a name, list and watch cover only requests that select it, as `kubectl wait` makes.
+	own, name := skeinRule([]string{"get", "list", "watch"}, "projects"), prefix+"project-"+project.Name
 	own.ResourceNames = []string{project.Name}
 	err := kube.Apply(ctx, h.managed.GetClient(), &rbacv1.ClusterRole{ObjectMeta: named("", name), Rules: []rbacv1.PolicyRule{own}})
 	if err == nil {

@@ -3,6 +3,7 @@ package status
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,7 +27,8 @@ func ExportNotReady(e *mcsv1beta1.ServiceExport) string {
 func exportWarnings(conditions []metav1.Condition) (warnings []string) {
 	for _, cond := range conditions {
 		conflict := cond.Type == string(mcsv1beta1.ServiceExportConditionConflict) && cond.Status == metav1.ConditionTrue
-		if conflict || cond.Type == v1alpha1.ConditionAliases && cond.Status == metav1.ConditionFalse {
+		own := slices.Contains([]string{v1alpha1.ConditionAliases, v1alpha1.ConditionEndpoints, v1alpha1.ConditionAllowFrom}, cond.Type)
+		if conflict || own && cond.Status == metav1.ConditionFalse {
 			warnings = append(warnings, cmp.Or(cond.Message, cond.Reason))
 		}
 	}

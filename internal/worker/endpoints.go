@@ -29,6 +29,7 @@ func (w *worker) syncEndpoints(ctx context.Context, order *v1alpha1.WorkerServic
 	}
 	var want []*discoveryv1.EndpointSlice
 	var errs []error // one cluster's bad endpoints hold up no other's
+	withheld := 0
 	for _, cluster := range order.Spec.SourceClusters {
 		blocks := slice.Spec.Peers[cluster]
 		sent, heard := w.subscriber.received(cluster, order.Name)
@@ -48,6 +49,9 @@ func (w *worker) syncEndpoints(ctx context.Context, order *v1alpha1.WorkerServic
 			}
 			continue
 		}
+		if sent.Slice == "" {
+			withheld++
+		}
 		for group, endpoints := range plan.Import(order.Spec.ServiceDefinition, sent, ipam.Prefixes(blocks)) {
 			endpoints.ObjectMeta = endpointsMeta(imp, cluster, kube.UniqueName(imp.Name, cluster, kube.Digest(group)))
 			if sent.AllowFrom != nil {
@@ -55,6 +59,9 @@ func (w *worker) syncEndpoints(ctx context.Context, order *v1alpha1.WorkerServic
 			}
 			want = append(want, endpoints)
 		}
+	}
+	if withheld == len(order.Spec.SourceClusters) {
+		errs = append(errs, kube.Waitf("NotOffered", "no exporting cluster offers this one its endpoints; see the annotation %s on the ServiceExport", v1alpha1.AnnotationAllowFrom))
 	}
 
 	dead, err := w.unreachable(ctx, orders)

@@ -17,9 +17,6 @@ import (
 	"github.com/skein-project/skein/internal/worker/plan"
 )
 
-// conditionEndpoints is false on a ServiceExport none of whose pods can take a connection.
-const conditionEndpoints = "Endpoints"
-
 func (x exporter) writeStatus(ctx context.Context, e export, hubErr error) error {
 	key := client.ObjectKeyFromObject(e.object)
 	orders, err := x.orders(ctx)
@@ -43,10 +40,17 @@ func (x exporter) writeStatus(ctx context.Context, e export, hubErr error) error
 		if aliases := plan.Aliases(e.object); len(aliases) > 0 {
 			conditions = append(conditions, aliasesCondition(aliases, merged))
 		}
+		if exported.AllowFrom != nil {
+			var slice v1alpha1.WorkerSliceConfig
+			if err := x.Get(ctx, kube.SystemKey(e.slice), &slice, client.UnsafeDisableDeepCopy); err != nil {
+				return err
+			}
+			conditions = append(conditions, allowFromCondition(exported.AllowFrom, orders.Spec.Cluster, &slice))
+		}
 	}
 
 	before, status := e.object.Status.DeepCopy(), &e.object.Status
-	for _, own := range []string{conditionEndpoints, v1alpha1.ConditionAliases} {
+	for _, own := range []string{v1alpha1.ConditionEndpoints, v1alpha1.ConditionAllowFrom, v1alpha1.ConditionAliases} {
 		if meta.FindStatusCondition(conditions, own) == nil {
 			meta.RemoveStatusCondition(&status.Conditions, own)
 		}
@@ -104,9 +108,19 @@ func standardConditions(e export, merged v1alpha1.WorkerServiceImportSpec, hubEr
 // endpointsCondition holds no count, or every change of a pod would be a write.
 func endpointsCondition(exported plan.Exported) metav1.Condition {
 	if lack := exported.Lack; lack != (plan.Lack{}) {
-		return metav1.Condition{Type: conditionEndpoints, Status: metav1.ConditionFalse, Reason: lack.Reason, Message: lack.Message}
+		return metav1.Condition{Type: v1alpha1.ConditionEndpoints, Status: metav1.ConditionFalse, Reason: lack.Reason, Message: lack.Message}
 	}
-	return metav1.Condition{Type: conditionEndpoints, Status: metav1.ConditionTrue, Reason: "Serving", Message: "a ready pod of this cluster takes connections"}
+	return metav1.Condition{Type: v1alpha1.ConditionEndpoints, Status: metav1.ConditionTrue, Reason: "Serving", Message: "a ready pod of this cluster takes connections"}
+}
+
+func allowFromCondition(allowed []string, self string, slice *v1alpha1.WorkerSliceConfig) metav1.Condition {
+	for _, cluster := range allowed {
+		if cluster != self && len(slice.Spec.Peers[cluster]) == 0 {
+			return metav1.Condition{Type: v1alpha1.ConditionAllowFrom, Status: metav1.ConditionFalse, Reason: "NotAMember", Message: fmt.Sprintf(
+				"annotation %s names cluster %s, which is not in slice %s; correct the name, or add it to the slice", v1alpha1.AnnotationAllowFrom, cluster, slice.Name)}
+		}
+	}
+	return metav1.Condition{Type: v1alpha1.ConditionAllowFrom, Status: metav1.ConditionTrue, Reason: "Limited", Message: "only this cluster and those named may connect"}
 }
 
 func aliasesCondition(aliases []string, merged v1alpha1.WorkerServiceImport) metav1.Condition {

@@ -114,7 +114,7 @@ func (w *worker) syncImport(ctx context.Context, order *v1alpha1.WorkerServiceIm
 		return kube.Ready{}, err
 	}
 	err := w.syncEndpoints(ctx, order, &slice, imp)
-	ready := kube.Ready{Message: "the endpoints of every exporting cluster are imported"}
+	ready := kube.Ready{Message: "the endpoints that the exporting clusters offer are imported"}
 	if statusErr := w.writeImportStatus(ctx, imp, order.Spec.SourceClusters, kube.ReadyCondition(imp.Generation, ready.Message, err)); statusErr != nil {
 		return kube.Ready{}, statusErr
 	}

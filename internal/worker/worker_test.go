@@ -187,6 +187,7 @@ func TestWorker(t *testing.T) {
 		env.MustEdit(t, export, func() { export.Annotations = map[string]string{v1alpha1.AnnotationAllowFrom: " South, north "} })
 		own := &discoveryv1.EndpointSlice{ObjectMeta: named("shop", kube.UniqueName("web", "west", kube.Digest("web-1")))}
 		env.AwaitObject(t, own, func() bool { return own.Annotations[v1alpha1.AnnotationAllowFrom] == "north,south" })
+		env.AwaitObject(t, export, func() bool { return meta.IsStatusConditionFalse(export.Status.Conditions, v1alpha1.ConditionAllowFrom) })
 		testenv.Await(t, func() error {
 			if _, update := firstUpdate(t, url, "127.0.1.9"); len(update.Put) > 0 {
 				return fmt.Errorf("east still gets %+v", update)

@@ -40,6 +40,7 @@ func TestAllowFromLimitsWhichClustersConnect(t *testing.T) {
 	allowed.AwaitAnswers(web)
 	other.AwaitInSlice(slice)
 	other.MustNotConnect(web.PodAddress())
+	lab.North.AwaitNotReady(&v1alpha1.WorkerServiceImport{ObjectMeta: harness.Named(v1alpha1.SystemNamespace, v1alpha1.ServiceObjectName(slice.Namespace, "web"))}, "NotOffered")
 
 	lab.West.Edit(web.Export, fmt.Sprintf("metadata: {annotations: {%s: north}}", v1alpha1.AnnotationAllowFrom))
 

@@ -145,3 +145,18 @@ func TestManifestsApplyInReverseOrder(t *testing.T) {
 
 	caller.AwaitAnswers(web)
 }
+
+func TestARemovedMemberLosesItsOpenConnections(t *testing.T) {
+	t.Parallel()
+	lab := harness.UseLab(t)
+	slice := lab.NewSlice("ousted", lab.West, lab.North)
+	web := lab.West.ExportEcho(slice, "web")
+	outcast := lab.North.StartTools(slice.Namespace)
+	outcast.AwaitAnswers(web)
+	held := outcast.Hold(web)
+
+	slice.Edit("clusters: [west]")
+
+	outcast.AwaitInNoSlice()
+	held.MustBeCut()
+}

@@ -89,3 +89,21 @@ func TestAdmissionGuardsAProjectFromStartToEnd(t *testing.T) {
 	hub.AwaitGone(namespace)
 	hub.AwaitGone(&corev1.Namespace{ObjectMeta: harness.Named("", member.Status.Namespace)})
 }
+
+func TestAProjectsDirectoryAppliesAtOnce(t *testing.T) {
+	t.Parallel()
+	lab := harness.UseLab(t)
+	project := &v1alpha1.Project{ObjectMeta: harness.Named("", "retail")}
+	slice := &v1alpha1.SliceConfig{ObjectMeta: harness.Named("skein-retail", "apps")}
+	lab.Finally(func() {
+		lab.East.Remove(slice)
+		lab.East.Remove(project)
+		lab.East.AwaitGone(&corev1.Namespace{ObjectMeta: harness.Named("", slice.Namespace)})
+	})
+
+	lab.MustRun("kubectl", "--context", "east", "apply", "-f", "../../examples/project")
+
+	lab.East.AwaitReady(project)
+	lab.East.AwaitNotReady(&v1alpha1.Cluster{ObjectMeta: harness.Named(slice.Namespace, "paris")}, "NotJoined")
+	lab.East.AwaitNotReady(slice, "MemberPending")
+}

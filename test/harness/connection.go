@@ -85,6 +85,14 @@ func (c *Connection) MustBeUnbroken() {
 	c.lab.Must(c.use())
 }
 
+// MustBeCut makes one more request, and fails if it and all earlier ones were answered.
+func (c *Connection) MustBeCut() {
+	c.lab.t.Helper()
+	if c.use() == nil {
+		c.lab.t.Fatalf("the connection %s still works", c.name)
+	}
+}
+
 func (c *Connection) use() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -71,3 +71,17 @@ func TestForward(t *testing.T) {
 		})
 	}
 }
+
+func TestRKE2sConfigMapIsFound(t *testing.T) {
+	env := testenv.NewCluster(t)
+	const corefile = ".:53 {\n    whoami\n}\n"
+	resolver := &corev1.Service{ObjectMeta: testenv.Named(resolverKey.Namespace, resolverKey.Name), Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 53}}}}
+	main := &corev1.ConfigMap{ObjectMeta: testenv.Named("kube-system", "rke2-coredns-rke2-coredns"), Data: map[string]string{"Corefile": corefile}}
+	env.MustCreate(t, resolver, main)
+
+	testenv.Must(t, (&Forward{client: env, live: env, mode: Auto}).sync(t.Context()))
+	env.AwaitObject(t, main, func() bool { return strings.Contains(main.Data["Corefile"], "forward . "+resolver.Spec.ClusterIP) })
+
+	testenv.Must(t, Remove(t.Context(), env))
+	env.AwaitObject(t, main, func() bool { return main.Data["Corefile"] == corefile })
+}

@@ -175,9 +175,10 @@ spec:
                       type: object
                       x-kubernetes-validations:
                       - fieldPath: .namespace
-                        message: skein-system cannot join a slice; name an application's
-                          namespace
-                        rule: self.__namespace__ != 'skein-system'
+                        message: skein-system and kube-system cannot join a slice;
+                          name an application's namespace
+                        rule: self.__namespace__ != 'skein-system' && self.__namespace__
+                          != 'kube-system'
                     maxItems: 1024
                     type: array
                     x-kubernetes-list-map-keys:

@@ -1,0 +1,5 @@
+apiVersion: skein.dev/v1alpha1
+kind: Project
+metadata: {name: retail}
+spec:
+  serviceAccount: {readOnly: [viewer], readWrite: [deployer]}
