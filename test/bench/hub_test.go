@@ -26,7 +26,9 @@ const (
 // cost is what one phase of a run took.
 type cost struct {
 	took, cpu, serverCPU time.Duration
-	writes               writes
+	// yardstick is the CPU time that a fixed job took meanwhile.
+	yardstick time.Duration
+	writes    writes
 }
 
 // hubRun is the outcome at one size.
@@ -58,9 +60,9 @@ func benchHub(t *testing.T, results *table) {
 	// At 1, cost grows exactly as the work does. The allowance is for the noise between two runs.
 	const ratio = "full / tenth"
 	cpu, writes := atMost(1.25), atMost(1.05)
-	results.judge("growth of CPU per order, joining", full.joining.cpuPer(full.joinOrders)/tenth.joining.cpuPer(tenth.joinOrders), ratio, cpu)
+	results.judge("growth of CPU per order, joining", full.joining.workPer(full.joinOrders)/tenth.joining.workPer(tenth.joinOrders), ratio, cpu)
 	results.judge("growth of writes per order, joining", full.joining.writesPer(full.joinOrders)/tenth.joining.writesPer(tenth.joinOrders), ratio, writes)
-	results.judge("growth of CPU per order, exporting", full.exporting.cpuPer(full.importOrders)/tenth.exporting.cpuPer(tenth.importOrders), ratio, cpu)
+	results.judge("growth of CPU per order, exporting", full.exporting.workPer(full.importOrders)/tenth.exporting.workPer(tenth.importOrders), ratio, cpu)
 	results.judge("growth of writes per order, exporting", full.exporting.writesPer(full.importOrders)/tenth.exporting.writesPer(tenth.importOrders), ratio, writes)
 }
 
@@ -102,8 +104,9 @@ func runHub(t *testing.T, workers int) (run hubRun) {
 func (h *hubRig) measure(t *testing.T, name string, phase func()) (c cost) {
 	t.Helper()
 	writes, server, cpu, start := countWrites(t, h.Cluster), serverCPU(t, h.Cluster), h.operator.cpu(t), time.Now()
+	stop := yardstick(t)
 	phase()
-	c.took = time.Since(start)
+	c.took, c.yardstick = time.Since(start), stop()
 	awaitQuiet(t, h.Cluster)
 	c.cpu, c.serverCPU, c.writes = h.operator.cpu(t)-cpu, serverCPU(t, h.Cluster)-server, countWrites(t, h.Cluster).since(writes)
 	t.Logf("%s took %.1f s, %.2f s of the operator's CPU, %.2f s of the API server's, and these writes: %v", name, c.took.Seconds(), c.cpu.Seconds(), c.serverCPU.Seconds(), c.writes)
@@ -125,6 +128,7 @@ func paced(t *testing.T, n int, operation func(i int) error) []time.Duration {
 }
 
 func (c cost) cpuPer(orders int) float64    { return milliseconds(c.cpu) / float64(orders) }
+func (c cost) workPer(orders int) float64   { return c.cpuPer(orders) / milliseconds(c.yardstick) }
 func (c cost) writesPer(orders int) float64 { return float64(c.writes.total()) / float64(orders) }
 
 func (r hubRun) report(results *table, size string) {
@@ -140,8 +144,10 @@ func (r hubRun) report(results *table, size string) {
 	results.judge(size+"operator's peak memory", r.megabytes, "MB", under(300))
 	results.note(size+"time for all to join", r.joining.took.Seconds(), "s")
 	results.note(size+"CPU per order, joining", r.joining.cpuPer(r.joinOrders), "ms")
+	results.note(size+"baseline, a fixed job beside the joining", 1000*milliseconds(r.joining.yardstick), "µs")
 	results.note(size+"writes per order, joining", r.joining.writesPer(r.joinOrders), "writes")
 	results.note(size+"CPU per order, exporting", r.exporting.cpuPer(r.importOrders), "ms")
+	results.note(size+"baseline, a fixed job beside the exporting", 1000*milliseconds(r.exporting.yardstick), "µs")
 	results.note(size+"API server's CPU per order, exporting", milliseconds(r.exporting.serverCPU)/float64(r.importOrders), "ms")
 	results.note(size+"writes per order, exporting", r.exporting.writesPer(r.importOrders), "writes")
 }
