@@ -23,6 +23,12 @@ func (l *Lab) Stop(name string) {
 func (l *Lab) Start(name string) {
 	l.t.Helper()
 	l.MustRun("skein", "lab", "start", name)
+	for _, c := range l.Clusters() {
+		if name == c.Context || name == c.Context+"-cp" {
+			// The story's own connection died with the server, and only a request finds that out.
+			l.Await("the API server of "+c.Context, func() error { return c.List(l.ctx, &corev1.NodeList{}) })
+		}
+	}
 }
 
 // Cut drops all packets of a machine or a cluster, until Heal or the story's end.
