@@ -47,10 +47,8 @@ type WorkerOrdersSpec struct {
 	Cluster string `json:"cluster"`
 	// Leave orders the worker out of the project. It answers by deleting its WorkerReport.
 	Leave bool `json:"leave,omitempty"`
-	// Slices names the WorkerSliceConfigs.
+	// Slices names the WorkerSliceConfigs. The peers of the system slice name the WorkerSliceGateways.
 	Slices []string `json:"slices,omitempty"`
-	// Gateways names the WorkerSliceGateways.
-	Gateways []string `json:"gateways,omitempty"`
 	// Imports names the WorkerServiceImports.
 	Imports []string `json:"imports,omitempty"`
 }

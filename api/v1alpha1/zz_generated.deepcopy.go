@@ -1388,11 +1388,6 @@ func (in *WorkerOrdersSpec) DeepCopyInto(out *WorkerOrdersSpec) {
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
-	if in.Gateways != nil {
-		in, out := &in.Gateways, &out.Gateways
-		*out = make([]string, len(*in))
-		copy(*out, *in)
-	}
 	if in.Imports != nil {
 		in, out := &in.Imports, &out.Imports
 		*out = make([]string, len(*in))

@@ -117,11 +117,10 @@ func (p *pass) issue(ctx context.Context, planner *plan.Planner, todo *work) err
 		return planner.ImportFor(name, exports[service])
 	})
 	err := p.writeIndex(ctx, v1alpha1.WorkerOrdersSpec{
-		Project:  planner.Name,
-		Digest:   p.slices.Digest().With(p.gateways.Digest()).With(p.imports.Digest()).String(),
-		Slices:   p.slices.Names(),
-		Gateways: p.gateways.Names(),
-		Imports:  p.imports.Names(),
+		Project: planner.Name,
+		Digest:  p.slices.Digest().With(p.gateways.Digest()).With(p.imports.Digest()).String(),
+		Slices:  p.slices.Names(),
+		Imports: p.imports.Names(),
 	})
 	if err == nil {
 		todo.indexes.Delete(v1alpha1.OrdersName)

@@ -209,13 +209,16 @@ func TestOrdersOfAWipedHub(t *testing.T) {
 
 	// A newcomer has nothing to lose, and its orders show that only north's last export is awaited.
 	south := r.enrol(t, "south", v1alpha1.WorkerReportSpec{})
-	south.awaitIndex(t, func(got v1alpha1.WorkerOrdersSpec) bool { return len(got.Gateways) == 3 })
+	system := &v1alpha1.WorkerSliceConfig{ObjectMeta: south.named(v1alpha1.SystemSlice)}
+	r.AwaitObject(t, system, func() bool { return len(system.Spec.Peers) == 3 })
 	mustHold()
 
 	north.export(t, "db", 5432)
 	for i, w := range back {
 		first := w.awaitIndex(t, func(v1alpha1.WorkerOrdersSpec) bool { return true })
-		if first.Generation != 1 || len(first.Spec.Imports) != 3 || len(first.Spec.Gateways) != 3 || len(first.Spec.Slices) != 2 {
+		system := &v1alpha1.WorkerSliceConfig{ObjectMeta: w.named(v1alpha1.SystemSlice)}
+		testenv.Must(t, r.Get(t.Context(), client.ObjectKeyFromObject(system), system))
+		if first.Generation != 1 || len(first.Spec.Imports) != 3 || len(system.Spec.Peers) != 3 || len(first.Spec.Slices) != 2 {
 			t.Errorf("%s's first index is not whole: generation %d, %+v", w.cluster.Name, first.Generation, first.Spec)
 		}
 		shop := &v1alpha1.WorkerSliceConfig{ObjectMeta: w.named("shop")}

@@ -3,6 +3,8 @@ package worker
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -81,7 +83,7 @@ func (w *worker) copyOrders(ctx context.Context) error {
 		return getErr
 	}
 	if have.Spec.Leave && errors.Is(err, errNotJoined) {
-		return errors.Join(kube.PruneOrders(ctx, w, v1alpha1.SystemNamespace, have.Spec), kube.Delete(ctx, w, have))
+		return errors.Join(w.pruneOrders(ctx, have.Spec, nil), kube.Delete(ctx, w, have))
 	}
 	if have.Name == "" && !errors.Is(err, errNotJoined) {
 		// An empty index gives a worker that has no orders yet a place to say why.
@@ -97,12 +99,44 @@ func (w *worker) copyOrders(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	peers, err := w.orderedPeers(ctx, h, index)
+	if err != nil {
+		return err
+	}
 
 	errs := []error{kube.Apply(ctx, w, &v1alpha1.WorkerOrders{ObjectMeta: localMeta(v1alpha1.OrdersName), Spec: index})}
-	errs = append(errs, copyEach(ctx, h, w, index.Gateways, func(from, to *v1alpha1.WorkerSliceGateway) { to.Spec = from.Spec }))
+	errs = append(errs, copyEach(ctx, h, w, peers, func(from, to *v1alpha1.WorkerSliceGateway) { to.Spec = from.Spec }))
 	errs = append(errs, copyEach(ctx, h, w, index.Slices, func(from, to *v1alpha1.WorkerSliceConfig) { to.Spec = from.Spec }))
 	errs = append(errs, copyEach(ctx, h, w, index.Imports, func(from, to *v1alpha1.WorkerServiceImport) { to.Spec = from.Spec }))
-	return errors.Join(append(errs, kube.PruneOrders(ctx, w, v1alpha1.SystemNamespace, index))...)
+	return errors.Join(append(errs, w.pruneOrders(ctx, index, peers))...)
+}
+
+// orderedPeers names the gateway orders in force. While the hub lacks its order for the
+// system slice, the last copy of that speaks for it.
+func (w *worker) orderedPeers(ctx context.Context, h *hub, index v1alpha1.WorkerOrdersSpec) ([]string, error) {
+	if !slices.Contains(index.Slices, v1alpha1.SystemSlice) {
+		return nil, nil
+	}
+	peers, err := systemPeers(ctx, h, h.namespace)
+	if apierrors.IsNotFound(err) {
+		peers, err = systemPeers(ctx, w, v1alpha1.SystemNamespace)
+	}
+	return peers, client.IgnoreNotFound(err)
+}
+
+func systemPeers(ctx context.Context, c client.Reader, namespace string) ([]string, error) {
+	var system v1alpha1.WorkerSliceConfig
+	err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: v1alpha1.SystemSlice}, &system, client.UnsafeDisableDeepCopy)
+	return slices.Sorted(maps.Keys(system.Spec.Peers)), err
+}
+
+// pruneOrders deletes the copies that are no longer in force.
+func (w *worker) pruneOrders(ctx context.Context, index v1alpha1.WorkerOrdersSpec, peers []string) error {
+	return errors.Join(
+		kube.Prune(ctx, w, &v1alpha1.WorkerServiceImportList{}, index.Imports, inSystem),
+		kube.Prune(ctx, w, &v1alpha1.WorkerSliceConfigList{}, index.Slices, inSystem),
+		kube.Prune(ctx, w, &v1alpha1.WorkerSliceGatewayList{}, peers, inSystem),
+	)
 }
 
 // index returns the hub's index, unless it is missing, foreign or older than the one in force.

@@ -69,7 +69,9 @@ func (w *worker) sendReport(ctx context.Context) error {
 	}
 	if spec.HubID != "" && spec.HubID != h.hubID {
 		// A hub that has forgotten this worker must learn what to wait for before it gives new orders.
-		spec.Peers = orders.Spec.Gateways
+		if spec.Peers, err = systemPeers(ctx, w, v1alpha1.SystemNamespace); client.IgnoreNotFound(err) != nil {
+			return err
+		}
 		if spec.Exports, err = w.countExports(ctx); err != nil {
 			return err
 		}

@@ -112,10 +112,10 @@ func TestWorker(t *testing.T) {
 		HubID: "one", Serial: 5, Project: "demo", Cluster: "west", Slices: []string{"shop", "system"}, Imports: []string{"web.shop"},
 	}}
 	importOrder := &v1alpha1.WorkerServiceImport{ObjectMeta: named("hub", "web.shop"), Spec: v1alpha1.WorkerServiceImportSpec{ServiceDefinition: web, SourceClusters: []string{"east", "west"}}}
-	env.MustCreate(t, index, importOrder,
-		&v1alpha1.WorkerSliceConfig{ObjectMeta: named("hub", "system"), Spec: v1alpha1.WorkerSliceConfigSpec{
-			SliceSubnet: "127.0.0.0/19", Blocks: []string{"127.0.0.0/27"}, Peers: map[string][]string{"east": {"127.0.1.0/27"}, "north": {"127.0.2.0/27"}},
-		}},
+	system := &v1alpha1.WorkerSliceConfig{ObjectMeta: named("hub", "system"), Spec: v1alpha1.WorkerSliceConfigSpec{
+		SliceSubnet: "127.0.0.0/19", Blocks: []string{"127.0.0.0/27"}, Peers: map[string][]string{"east": {"127.0.1.0/27"}, "north": {"127.0.2.0/27"}},
+	}}
+	env.MustCreate(t, index, importOrder, system,
 		&v1alpha1.WorkerSliceConfig{ObjectMeta: named("hub", "shop"), Spec: v1alpha1.WorkerSliceConfigSpec{
 			SliceSubnet: "10.1.0.0/16", Blocks: []string{"10.1.0.0/20"}, Peers: map[string][]string{"east": {"10.1.16.0/20"}}, Namespaces: []string{"shop"},
 		}})
@@ -251,6 +251,14 @@ func TestWorker(t *testing.T) {
 		env.AwaitGone(t, exportReport)
 		awaitEndpoints(t, env, "east 10.1.16.1:8080")
 		env.AwaitObject(t, imp, func() bool { return len(address) == 1 && slices.Equal(imp.Spec.IPs, address) })
+	})
+
+	t.Run("a gateway order lasts as long as its peer is in the system slice", func(t *testing.T) {
+		north := &v1alpha1.WorkerSliceGateway{ObjectMeta: localMeta("north")}
+		env.MustCreate(t, &v1alpha1.WorkerSliceGateway{ObjectMeta: named("hub", "north")})
+		env.AwaitObject(t, north, func() bool { return true })
+		env.MustEdit(t, system, func() { delete(system.Spec.Peers, "north") })
+		env.AwaitGone(t, north)
 	})
 
 	t.Run("absence is not an order", func(t *testing.T) {

@@ -126,7 +126,10 @@ func (h *hubRig) join(t *testing.T, count int) (orders int) {
 		h.slices, ready, orders = append(h.slices, s), append(ready, h.addSlice(t, s.name, names...)), orders+len(names)
 	}
 	inParallel(t, count, func(i int) error {
-		return workers[i].await(ctx, func(index v1alpha1.WorkerOrdersSpec) bool { return len(index.Gateways) == count-1 })
+		return workers[i].await(ctx, func(index v1alpha1.WorkerOrdersSpec) bool {
+			var system v1alpha1.WorkerSliceConfig
+			return len(index.Slices) > 0 && workers[i].has(ctx, v1alpha1.SystemSlice, &system) && len(system.Spec.Peers) == count-1
+		})
 	})
 	for _, w := range workers {
 		ready = append(ready, &v1alpha1.Cluster{ObjectMeta: testenv.Named(h.namespace, w.name)})

@@ -66,11 +66,6 @@ spec:
                 description: Digest is how the hub notices such a change. Workers
                   do not read it.
                 type: string
-              gateways:
-                description: Gateways names the WorkerSliceGateways.
-                items:
-                  type: string
-                type: array
               hubID:
                 description: HubID names one joining of one worker. It differs on
                   a hub that was wiped, and after a rejoin.
@@ -92,7 +87,8 @@ spec:
                 format: int64
                 type: integer
               slices:
-                description: Slices names the WorkerSliceConfigs.
+                description: Slices names the WorkerSliceConfigs. The peers of the
+                  system slice name the WorkerSliceGateways.
                 items:
                   type: string
                 type: array
