@@ -18,10 +18,11 @@ type Action string
 
 // The actions. A cut outlasts a stop and a start.
 const (
-	Stop  Action = "stop"  // cut the power
-	Start Action = "start" // boot, and wait for its services
-	Cut   Action = "cut"   // drop all packets between it and the rest of the lab
-	Heal  Action = "heal"  // undo a cut
+	Stop    Action = "stop"    // cut the power
+	Suspend Action = "suspend" // freeze every process, and fall silent
+	Start   Action = "start"   // wake, or boot and wait for its services
+	Cut     Action = "cut"     // drop all packets between it and the rest of the lab
+	Heal    Action = "heal"    // undo a cut
 )
 
 // Do asks the supervisor to apply an action, and returns when it is done.

@@ -53,6 +53,7 @@ type supervisor struct {
 	mu      sync.Mutex
 	on      map[string]*child.Process     // by machine
 	booted  map[string]bool               // by machine: its services have come up
+	asleep  map[string]bool               // by machine
 	cut     map[string]bool               // by machine or cluster
 	watches map[string]context.CancelFunc // by cluster, while its balancer can reach the API server
 }
@@ -76,7 +77,7 @@ func supervise(ctx context.Context, bp *blueprint, ready func()) error {
 	s := &supervisor{
 		lab: l, bp: bp,
 		switches: map[string]*sync.Mutex{}, balancers: map[string]*balancer.Balancer{},
-		on: map[string]*child.Process{}, booted: map[string]bool{}, cut: map[string]bool{}, watches: map[string]context.CancelFunc{},
+		on: map[string]*child.Process{}, booted: map[string]bool{}, asleep: map[string]bool{}, cut: map[string]bool{}, watches: map[string]context.CancelFunc{},
 	}
 	for name := range bp.Machines {
 		s.switches[name] = new(sync.Mutex)
@@ -128,6 +129,8 @@ func (s *supervisor) do(ctx context.Context, action Action, name string) error {
 		return inStages(stages, func(m string) error { return s.powerOn(ctx, m) })
 	case Stop:
 		return inStages(stages, func(m string) error { return s.powerOff(ctx, m) })
+	case Suspend:
+		return inStages(stages, func(m string) error { return s.suspend(ctx, m) })
 	case Cut:
 		return s.change(ctx, func() { s.cut[name] = true })
 	case Heal:
@@ -164,7 +167,7 @@ func (s *supervisor) powerOn(ctx context.Context, name string) error {
 		select {
 		case <-p.Exited(): // it crashed
 		default:
-			return nil
+			return errors.Join(s.bp.Machines[name].Cgroup.Thaw(), s.change(ctx, func() { delete(s.asleep, name) }))
 		}
 	}
 	if err := s.dismantle(ctx, name); err != nil {
@@ -196,6 +199,16 @@ func (s *supervisor) powerOff(ctx context.Context, name string) error {
 	return s.dismantle(ctx, name)
 }
 
+// suspend also unplugs the machine, because its kernel is the host's and would go on answering.
+func (s *supervisor) suspend(ctx context.Context, name string) error {
+	s.switches[name].Lock()
+	defer s.switches[name].Unlock()
+	if s.process(name) == nil {
+		return fmt.Errorf("%s is off; start it first", name)
+	}
+	return errors.Join(s.change(ctx, func() { s.asleep[name] = true }), s.bp.Machines[name].Cgroup.Freeze())
+}
+
 // dismantle pulls the cable before the plug, so that peers hear nothing, as
 // after a real power cut: a dying process would close its connections.
 func (s *supervisor) dismantle(ctx context.Context, name string) error {
@@ -203,7 +216,8 @@ func (s *supervisor) dismantle(ctx context.Context, name string) error {
 	if p == nil {
 		return nil
 	}
-	err := errors.Join(s.change(ctx, func() { delete(s.on, name); delete(s.booted, name) }), removeCable(name))
+	err := errors.Join(s.change(ctx, func() { delete(s.on, name); delete(s.booted, name); delete(s.asleep, name) }), removeCable(name))
+	err = errors.Join(err, s.bp.Machines[name].Cgroup.Thaw())
 	p.Stop()
 	return errors.Join(err, s.bp.Machines[name].Cgroup.Remove(ctx))
 }
@@ -227,6 +241,9 @@ func (s *supervisor) change(ctx context.Context, edit func()) error {
 			return false
 		}
 		bridge := bridgeFor(c, name, s.cut)
+		if s.asleep[name] {
+			bridge = ""
+		}
 		errs = append(errs, plug(name, bridge))
 		return bridge == Bridge && s.booted[name]
 	}

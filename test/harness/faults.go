@@ -19,7 +19,14 @@ func (l *Lab) Stop(name string) {
 	l.MustRun("skein", "lab", "stop", name)
 }
 
-// Start powers on a machine or a cluster.
+// Suspend puts a machine or a cluster to sleep, until Start or the story's end.
+func (l *Lab) Suspend(name string) {
+	l.t.Helper()
+	l.Finally(func() { l.Start(name) })
+	l.MustRun("skein", "lab", "suspend", name)
+}
+
+// Start powers on or wakes a machine or a cluster.
 func (l *Lab) Start(name string) {
 	l.t.Helper()
 	l.MustRun("skein", "lab", "start", name)

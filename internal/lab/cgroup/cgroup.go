@@ -114,6 +114,29 @@ func (g Group) Tracks() bool {
 	return slices.Contains(readFields(filepath.Join(tracker(), string(g)), "cgroup.procs"), strconv.Itoa(os.Getpid()))
 }
 
+// Freeze stops every process in g and below, until Thaw.
+func (g Group) Freeze() error { return setFrozen(filepath.Join(freezer(), string(g)), true) }
+
+// Thaw lets the processes of g run.
+func (g Group) Thaw() error {
+	if err := setFrozen(filepath.Join(freezer(), string(g)), false); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func setFrozen(dir string, frozen bool) error {
+	switch {
+	case unified() && frozen:
+		return write(dir, "cgroup.freeze", "1")
+	case unified():
+		return write(dir, "cgroup.freeze", "0")
+	case frozen:
+		return write(dir, "freezer.state", "FROZEN")
+	}
+	return write(dir, "freezer.state", "THAWED")
+}
+
 // Remove kills every process in g and below, and removes the groups.
 func (g Group) Remove(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
@@ -141,6 +164,9 @@ func removeTree(dir string) error {
 		return nil
 	}
 	errs := []error{err}
+	if slices.Contains(readFields(dir, "freezer.self_freezing"), "1") { // on v1, a frozen process outlives SIGKILL
+		errs = append(errs, setFrozen(dir, false))
+	}
 	for _, field := range readFields(dir, "cgroup.procs") {
 		// A process of another PID namespace is listed as 0, which kill would take as "my group".
 		if pid, err := strconv.Atoi(field); err == nil && pid > 0 {
@@ -225,6 +251,14 @@ func tracker() string {
 		return mountPoint
 	}
 	return filepath.Join(mountPoint, "pids")
+}
+
+// freezer returns the hierarchy that Freeze uses.
+func freezer() string {
+	if unified() {
+		return mountPoint
+	}
+	return filepath.Join(mountPoint, "freezer")
 }
 
 func isCgroup(dir string) bool {

@@ -31,6 +31,22 @@ func TestANodeReboots(t *testing.T) {
 	shopper.AwaitAnswers(web)
 }
 
+func TestAClusterWakesFromSleep(t *testing.T) {
+	lab := useLab(t)
+	flow := startTraffic(t, lab, "sleep")
+
+	lab.Suspend("west")
+	lab.North.AwaitNotReady(harness.Tunnel("west"), "NoAnswer")
+	lab.East.AwaitNotReady(harness.Registration("west"), "") // by now its Leases have run out
+	lab.Start("west")
+
+	lab.North.AwaitReady(harness.Tunnel("west"))
+	flow.shopper.AwaitAnswers(flow.web)
+	if now := flow.addresses(); now != flow.before {
+		t.Errorf("the pods had %q, and now have %q", flow.before, now)
+	}
+}
+
 func TestADeletedNodesAddressesComeBack(t *testing.T) {
 	lab := useLab(t)
 	slice := lab.NewSlice("shrink", lab.West, lab.North)
