@@ -52,7 +52,8 @@ e2e: build ## run end-to-end tests in the lab; RUN=regexp picks some
 
 stories: machine build ## run the lab stories that are too slow for `make test`; RUN=regexp picks some
 	go list -tags stories -test -deps ./test/stories/... >/dev/null
-	@$(in-lab) go test -tags stories -count=1 -timeout 40m -v -run '$(RUN)' ./test/stories/faults
+	go -C tools/netpol build -o "$(CURDIR)/out/netpol" sigs.k8s.io/kube-network-policies/cmd
+	@$(in-lab) env SKEIN_NETPOL="$(CURDIR)/out/netpol" go test -tags stories -count=1 -timeout 40m -v -run '$(RUN)' ./test/stories/faults
 	go test -tags stories -count=1 -timeout 40m -v -run '$(RUN)' ./test/stories
 
 # A suite is a module in test/conformance, with a script that runs its test binary.

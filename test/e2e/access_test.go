@@ -4,13 +4,7 @@ package e2e
 
 import (
 	"fmt"
-	"slices"
 	"testing"
-
-	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/test/harness"
@@ -46,36 +40,4 @@ func TestAllowFromLimitsWhichClustersConnect(t *testing.T) {
 
 	other.AwaitAnswers(web)
 	allowed.MustNotConnect(web.PodAddress())
-}
-
-// Nothing in the lab enforces a NetworkPolicy, so this story reads it.
-func TestIsolationKeepsANetworkPolicyInEachNamespace(t *testing.T) {
-	t.Parallel()
-	lab := harness.UseLab(t)
-	slice := lab.NewSlice("isolated", lab.East, lab.West)
-	stranger := lab.NewNamespace("stranger", lab.West)
-	friend := lab.NewNamespace("friend", lab.West)
-	policy := &networkingv1.NetworkPolicy{ObjectMeta: harness.Named(slice.Namespace, "skein-isolation")}
-	admits := func(name string) bool {
-		namespace := &corev1.Namespace{ObjectMeta: harness.Named("", name)}
-		lab.Must(lab.West.Reload(namespace))
-		for _, rule := range policy.Spec.Ingress {
-			for _, peer := range rule.From {
-				selector, err := metav1.LabelSelectorAsSelector(peer.NamespaceSelector)
-				if lab.Must(err); selector.Matches(labels.Set(namespace.Labels)) {
-					return true
-				}
-			}
-		}
-		return false
-	}
-
-	slice.Edit("namespaceIsolationProfile: {isolationEnabled: true, allowedNamespaces: [{namespace: " + friend + "}]}")
-	lab.West.AwaitObject(policy, "to admit members, allowed namespaces and kube-system only", func() bool {
-		return slices.Equal(policy.Spec.PolicyTypes, []networkingv1.PolicyType{networkingv1.PolicyTypeIngress}) &&
-			admits(slice.Namespace) && admits(friend) && admits(metav1.NamespaceSystem) && !admits(stranger)
-	})
-
-	slice.Edit("namespaceIsolationProfile: {isolationEnabled: false}")
-	lab.West.AwaitGone(policy)
 }

@@ -3,6 +3,7 @@
 package harness
 
 import (
+	"errors"
 	"fmt"
 	"net/netip"
 	"regexp"
@@ -240,6 +241,19 @@ func (p *Tools) MustNotConnect(to netip.AddrPort) {
 	} else if !stoppedByNetwork.MatchString(err.Error()) {
 		t.Errorf("%s could not even try to connect: %v", p, err)
 	}
+}
+
+// AwaitNoConnect waits until the network stops a TCP connection.
+func (p *Tools) AwaitNoConnect(to netip.AddrPort) {
+	p.cluster.lab.t.Helper()
+	p.cluster.lab.Await(fmt.Sprintf("%s to be kept from %s", p, to), func() error {
+		if err := p.connect(to); err == nil {
+			return errors.New("it connects")
+		} else if !stoppedByNetwork.MatchString(err.Error()) {
+			return err
+		}
+		return nil
+	})
 }
 
 // RouteIntoSlice sends a foreign subnet's packets the way that those of the pod's own slice go.
