@@ -23,27 +23,30 @@ type DNSRecord struct {
 
 // DNSRecordSpec describes a record set. Every field may be changed.
 //
-// +kubebuilder:validation:XValidation:fieldPath=".targets",rule="self.recordType != 'A' || self.targets.all(t, isIP(t.trim()) && !t.contains(':'))",message="each target of an A record must be an IPv4 address, such as 192.0.2.10"
-// +kubebuilder:validation:XValidation:fieldPath=".targets",rule="self.recordType != 'AAAA' || self.targets.all(t, isIP(t.trim()) && t.contains(':'))",message="each target of an AAAA record must be an IPv6 address, such as 2001:db8::10"
-// +kubebuilder:validation:XValidation:fieldPath=".targets",rule="self.recordType != 'CNAME' || size(self.targets) == 1",message="a CNAME record has exactly one target"
-// +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`!(self.recordType in ['CNAME', 'NS', 'PTR']) || self.targets.all(t, t.matches(r'^\s*[\w-]{1,63}(\.[\w-]{1,63})*\.?\s*$') && t.contains('.') && !isIP(t.trim()))`,message="each target must be a full host name, such as web.example.com; for an address, use recordType A or AAAA"
-// +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`self.recordType != 'MX' || self.targets.all(t, t.matches(r'^\s*\d{1,5}\s+[\w-]*\.[\w.-]*\s*$'))`,message="each target of an MX record must be a preference and a full host name, such as '10 mail.example.com'"
-// +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`self.recordType != 'SRV' || self.targets.all(t, t.matches(r'^\s*(\d{1,5}\s+){3}[\w-]*\.[\w.-]*\s*$'))`,message="each target of an SRV record must be a priority, a weight, a port and a full host name, such as '0 5 443 web.example.com'"
-// +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`self.recordType != 'CAA' || self.targets.all(t, t.matches(r'^\s*\d{1,3}\s+[A-Za-z0-9]+\s+\S'))`,message="each target of a CAA record must be flags, a tag and a value, such as '0 issue letsencrypt.org'"
+// +kubebuilder:validation:XValidation:fieldPath=".targets",rule="self.recordType.upperAscii() != 'A' || self.targets.all(t, isIP(t.trim()) && !t.contains(':')) || size(self.targets) == 1 && has(self.properties) && self.properties.exists(k, k.matches('(?i)^alias(hostedzoneid)?$'))",message="each target of an A record must be an IPv4 address, such as 192.0.2.10"
+// +kubebuilder:validation:XValidation:fieldPath=".targets",rule="self.recordType.upperAscii() != 'AAAA' || self.targets.all(t, isIP(t.trim()) && t.contains(':')) || size(self.targets) == 1 && has(self.properties) && self.properties.exists(k, k.matches('(?i)^alias(hostedzoneid)?$'))",message="each target of an AAAA record must be an IPv6 address, such as 2001:db8::10"
+// +kubebuilder:validation:XValidation:fieldPath=".targets",rule="self.recordType.upperAscii() != 'CNAME' || size(self.targets) == 1",message="a CNAME record has exactly one target"
+// +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`!(self.recordType.upperAscii() in ['CNAME', 'NS', 'PTR']) || self.targets.all(t, t.matches(r'^\s*[\w\pL\pM\pN-]{1,63}(\.[\w\pL\pM\pN-]{1,63})*\.?\s*$') && t.contains('.') && !isIP(t.trim()))`,message="each target must be a full host name, such as web.example.com; for an address, use recordType A or AAAA"
+// +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`self.recordType.upperAscii() != 'MX' || self.targets.all(t, t.matches(r'^\s*\d{1,5}\s+[\w\pL\pM\pN-]*\.[\w\pL\pM\pN.-]*\s*$'))`,message="each target of an MX record must be a preference and a full host name, such as '10 mail.example.com'"
+// +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`self.recordType.upperAscii() != 'SRV' || self.targets.all(t, t.matches(r'^\s*(\d{1,5}\s+){3}[\w\pL\pM\pN-]*\.[\w\pL\pM\pN.-]*\s*$'))`,message="each target of an SRV record must be a priority, a weight, a port and a full host name, such as '0 5 443 web.example.com'"
+// +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`self.recordType.upperAscii() != 'CAA' || self.targets.all(t, t.matches(r'^\s*\d{1,3}\s+[A-Za-z0-9]+\s+\S'))`,message="each target of a CAA record must be flags, a tag and a value, such as '0 issue letsencrypt.org'"
+// +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`!(self.recordType.upperAscii() in ['HTTPS', 'SVCB']) || self.targets.all(t, t.matches(r'^\s*\d{1,5}\s+\S*\.'))`,message="each target of an HTTPS or SVCB record must be a priority, a full host name or a dot, and any parameters, such as '1 . alpn=h2'"
+// +kubebuilder:validation:XValidation:fieldPath=".shared",rule="!has(self.shared) || !self.shared || self.recordType.upperAscii() != 'CNAME' && !has(self.properties)",message="a CNAME has one value, and properties belong to a whole set, so neither can be shared"
 // +kubebuilder:validation:XValidation:fieldPath=".zone",rule="has(self.zone) || self.name.trim() != '@'",message="the name @ is a zone's apex, so say which zone"
-// +kubebuilder:validation:XValidation:fieldPath=".name",rule="!has(self.zone) || !self.name.trim().endsWith('.') || ('.' + self.name.trim().lowerAscii()).endsWith('.' + self.zone.trim().lowerAscii() + '.') || ('.' + self.name.trim().lowerAscii()).endsWith('.' + self.zone.trim().lowerAscii())",message="a name that ends in a dot is a full name, and must be inside spec.zone"
-// +kubebuilder:validation:XValidation:fieldPath=".name",rule="self.recordType != 'CNAME' || self.name.trim() != '@'",message="a zone's apex cannot be a CNAME; use A or AAAA"
+// +kubebuilder:validation:XValidation:fieldPath=".name",rule="!has(self.zone) || !self.name.trim().endsWith('.') || (self.name + self.zone).matches('[^[:ascii:]]') || ('.' + self.name.trim().lowerAscii()).endsWith('.' + self.zone.trim().lowerAscii() + '.') || ('.' + self.name.trim().lowerAscii()).endsWith('.' + self.zone.trim().lowerAscii())",message="a name that ends in a dot is a full name, and must be inside spec.zone"
+// +kubebuilder:validation:XValidation:fieldPath=".name",rule="self.recordType.upperAscii() != 'CNAME' || self.name.trim() != '@'",message="a zone's apex cannot be a CNAME; use A or AAAA"
 type DNSRecordSpec struct {
 	// Zone is the zone to write to. Without it, name must be a full name,
 	// and the longest matching zone of any DNSIntegration is used.
 	Zone DNSZone `json:"zone,omitempty"`
 	// Name is a full name, or one relative to zone. "@" is the zone's apex, and a first label "*" is a wildcard.
 	// +kubebuilder:validation:MaxLength=255
-	// +kubebuilder:validation:XValidation:rule=`self.matches(r'^\s*(@|(\*|[\w-]{1,63})(\.[\w-]{1,63})*\.?)\s*$')`,message="must be @ or a domain name in ASCII with labels of at most 63 characters, such as www, *.apps or www.example.com"
+	// +kubebuilder:validation:XValidation:rule=`self.matches(r'^\s*(@|(\*|[\w\pL\pM\pN-]{1,63})(\.[\w\pL\pM\pN-]{1,63})*\.?)\s*$')`,message="must be @ or a domain name with labels of at most 63 characters, such as www, *.apps or www.example.com"
 	// +kubebuilder:validation:XValidation:rule=`!('.' + self.trim().lowerAscii() + '.').contains('._skein.')`,message="the label _skein is reserved for ownership markers"
 	Name string `json:"name"`
-	// RecordType is the type of the set.
-	// +kubebuilder:validation:Enum=A;AAAA;CNAME;TXT;MX;SRV;CAA;NS;PTR
+	// RecordType is A, AAAA, CNAME, TXT, MX, SRV, CAA, NS, PTR, HTTPS or SVCB.
+	// +kubebuilder:validation:MaxLength=10
+	// +kubebuilder:validation:XValidation:rule="self.upperAscii() in ['A', 'AAAA', 'CNAME', 'TXT', 'MX', 'SRV', 'CAA', 'NS', 'PTR', 'HTTPS', 'SVCB']",message="must be A, AAAA, CNAME, TXT, MX, SRV, CAA, NS, PTR, HTTPS or SVCB"
 	RecordType string `json:"recordType"`
 	// Targets are the set's values, written as in a zone file. Host names are always full names.
 	// A TXT value is bare: it is served exactly as written, with no quoting or escapes.
@@ -52,13 +55,23 @@ type DNSRecordSpec struct {
 	// +kubebuilder:validation:items:MaxLength=4096
 	// +listType=atomic
 	Targets []string `json:"targets"`
-	// TTL is how many seconds resolvers may keep an answer. The default is 60.
+	// TTL is how many seconds resolvers may keep an answer. The default is 60, or the provider's minimum if that is higher.
 	// +kubebuilder:validation:Minimum=0
 	TTL *int32 `json:"ttl,omitempty"`
 	// Integration names the only DNSIntegration to write to. Without it, every one that has the zone is used.
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$`
 	Integration string `json:"integration,omitempty"`
+	// Properties are a provider's own settings, such as Cloudflare's proxied.
+	// +kubebuilder:validation:MaxProperties=32
+	Properties map[string]string `json:"properties,omitempty"`
+	// SetIdentifier tells apart sets of one name and type, such as Route 53's weighted ones.
+	// +kubebuilder:validation:MaxLength=128
+	SetIdentifier string `json:"setIdentifier,omitempty"`
+	// Shared lets other shared DNSRecords add their values to the set: those in a namespace of this name, in any cluster.
+	Shared bool `json:"shared,omitempty"`
+	// Adopt takes over a set that exists and has no owner. The DNSIntegration's allow must grant that.
+	Adopt bool `json:"adopt,omitempty"`
 }
 
 // DNSRecordStatus says where a record is served.
@@ -69,6 +82,8 @@ type DNSRecordStatus struct {
 	// the old set stays until the new one is served.
 	// +listType=atomic
 	Published []DNSPublishedSet `json:"published,omitempty"`
+	// RemoteInfo holds what each integration's provider notes about the set, such as its ID.
+	RemoteInfo map[string]map[string]string `json:"remoteInfo,omitempty"`
 
 	// Conditions are Ready, and provider.NAME for each DNSIntegration that the record goes to.
 	// +listType=map
@@ -86,6 +101,8 @@ type DNSPublishedSet struct {
 	Name string `json:"name"`
 	// RecordType is its type.
 	RecordType string `json:"recordType"`
+	// SetIdentifier is its identifier, if it has one.
+	SetIdentifier string `json:"setIdentifier,omitempty"`
 }
 
 // DNSRecordList is a list of DNSRecords.

@@ -32,6 +32,9 @@ const (
 	// AnnotationDNS publishes the hostnames of a Gateway's routes, if it is "true".
 	AnnotationDNS = "skein.dev/dns"
 
+	// AnnotationApproveDeletes on a DNSIntegration agrees to the deletes that its maxDeletes holds back.
+	AnnotationApproveDeletes = "skein.dev/approve-deletes"
+
 	// AnnotationAliases gives an exported Service more DNS names, separated by commas.
 	AnnotationAliases = "skein.dev/aliases"
 	// AnnotationAllowFrom limits which other clusters may connect to an export's pods, separated by

@@ -86,7 +86,7 @@ func (r *records) sync(ctx context.Context, rec *v1alpha1.DNSRecord) error {
 		// A provider's own word on this generation stands, so the two never overwrite each other.
 		cond := status.Current(rec, name)
 		if why := kube.NotReady(existing[name]); why != "" && (cond == nil || cond.Reason == reasonNotReady) {
-			status.SetCondition(rec, name, kube.Waitf(reasonNotReady, "the integration is not ready: %s", why))
+			status.SetProblem(rec, name, kube.Waitf(reasonNotReady, "the integration is not ready: %s", why))
 		}
 	}
 	return status.Save(ctx, r, rec, before, route)

@@ -2,21 +2,25 @@
 // DNSIntegration in step with the DNSRecords that go to it.
 //
 // Two loops share the work, so that writing status never delays writing DNS.
-// The syncer (syncer.go) alone talks to the provider. It keeps a view of each
-// zone (zone.go), and for the records that changed it runs a pass (pass.go),
-// which asks package plan for steps, applies them in batches, and ends in a
-// verdict for each record. The reporter (reporter.go) is an ordinary controller
-// that turns verdicts into finalizers and status.
+// The syncer (syncer.go) alone talks to the provider, through a keeper
+// (keeper.go) that has a view of each zone (zone.go). For the records that
+// changed it runs a pass (pass.go), which asks package plan for steps, applies
+// them in batches (write.go) when the service and maxDeletes allow (pace.go,
+// guard.go), and ends in a verdict for each record. The reporter (reporter.go)
+// is ordinary controllers that turn verdicts into finalizers and status.
 //
 // A view comes only from a complete listing, and nothing is written without
 // one. It is kept up to date by the engine's own writes, so a change costs no
-// listing; a stale view is caught by the provider's conditional write, or by
-// the next periodic listing, which also repairs drift.
+// listing. A stale view is caught by the provider's conditional write; where
+// that cannot protect another's records, the zone is listed first. Periodic
+// listings repair drift.
 package engine
 
 import (
 	"context"
+	"crypto/cipher"
 	"fmt"
+	"net/http"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -27,9 +31,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/dns/preview"
 	"github.com/skein-project/skein/internal/kube"
 	"github.com/skein-project/skein/provider"
 )
@@ -54,6 +60,10 @@ type Options struct {
 	ListInterval time.Duration
 	// HealthAddress is where /healthz and /readyz are served. If empty, they are not.
 	HealthAddress string
+	// PreviewAddress is where `skein dns plan` is answered. If empty, it is not.
+	PreviewAddress string
+	// MarkerCipher opens the markers of the external-dns in adoptFrom, if they are encrypted.
+	MarkerCipher cipher.AEAD
 }
 
 // Run serves an integration until ctx ends. It holds a Lease while it does,
@@ -62,7 +72,7 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 	lease := kube.UniqueName("skein-dns", opts.Integration)
 	mgr, err := ctrl.NewManager(cfg, ctrl.Options{
 		Scheme:                 kube.NewScheme(),
-		Cache:                  cache.Options{DefaultTransform: cache.TransformStripManagedFields()},
+		Cache:                  cache.Options{DefaultTransform: trim},
 		Metrics:                metricsserver.Options{BindAddress: "0"},
 		HealthProbeBindAddress: opts.HealthAddress,
 		Controller:             config.Controller{SkipNameValidation: new(true)},
@@ -95,7 +105,23 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 	if err := setupReporter(mgr, s); err != nil {
 		return err
 	}
+	if opts.PreviewAddress != "" {
+		mux := http.NewServeMux()
+		mux.HandleFunc("POST "+preview.Path, s.servePreview)
+		server := &http.Server{Addr: opts.PreviewAddress, Handler: mux, ReadHeaderTimeout: time.Minute}
+		if err := mgr.Add(&manager.Server{Name: "preview", Server: server, OnlyServeWhenLeader: true}); err != nil {
+			return err
+		}
+	}
 	return mgr.Start(ctx)
+}
+
+// trim drops from a cached DNSRecord what the engine never reads. kubectl's annotation alone is as large as the spec.
+func trim(obj any) (any, error) {
+	if rec, ok := obj.(*v1alpha1.DNSRecord); ok {
+		rec.ManagedFields, rec.Annotations, rec.Labels, rec.OwnerReferences = nil, nil, nil, nil
+	}
+	return obj, nil
 }
 
 // createLease makes the Lease before the election can, to give it an owner that it is removed with.

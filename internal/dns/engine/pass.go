@@ -3,13 +3,12 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
+	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/dns/plan"
@@ -18,193 +17,153 @@ import (
 	"github.com/skein-project/skein/provider"
 )
 
-// maxRelists is how often one pass lists a zone again for a conflict, before it blames the records.
-const maxRelists = 3
+const (
+	// maxConflicts is how often one pass lists a zone again for a conflict, before it blames the records.
+	maxConflicts = 3
+	// maxRejectionWait is the longest that a rejected record waits to be tried again.
+	maxRejectionWait = 15 * time.Minute
+)
 
-// place is a name in a zone: the unit that package plan decides on.
-type place struct{ zone, name string }
-
-// entry is a DNSRecord as one pass sees it.
-type entry struct {
-	*v1alpha1.DNSRecord
-	// place is where the record wants a set. It is zero if the record is being deleted, or goes to other integrations.
-	place place
-	claim plan.Claim
-	// invalid says why the spec gives no claim, and refusal why the claim was not granted.
-	invalid error
-	refusal *plan.Refusal
-}
-
-// pass settles the places that some changed records touch. It reads each record once, so it sees one version of each.
+// pass settles the places that some changed records touch.
 type pass struct {
-	*syncer
-	// generation is the integration's when the pass began.
-	generation int64
+	*keeper
+	integration *v1alpha1.DNSIntegration
+	routes      record.Routes
+	began       time.Time
 
 	entries map[string]*entry // nil for a record that does not exist
 	places  map[place]bool
-	// rejected holds the records whose steps the provider would not take. The next listing tries them again.
-	rejected map[string]error
-	relists  map[*zone]int
+	// fresh holds the zones that this pass has listed, and has written no shared set in since.
+	fresh     map[*zone]bool
+	conflicts map[*zone]int
+	// withheld holds the records whose deletes wait for the guard.
+	withheld map[string]bool
+	// rehearsal is set in a pass that only shows what it would do, and is told of each step.
+	rehearsal func(*zone, plan.Step)
 }
 
-func newPass(s *syncer, generation int64) *pass {
+func newPass(k *keeper, in *v1alpha1.DNSIntegration, routes record.Routes) *pass {
 	return &pass{
-		syncer:     s,
-		generation: generation,
-		entries:    map[string]*entry{},
-		places:     map[place]bool{},
-		rejected:   map[string]error{},
-		relists:    map[*zone]int{},
+		keeper: k, integration: in, routes: routes, began: time.Now(),
+		entries: map[string]*entry{}, places: map[place]bool{}, fresh: map[*zone]bool{}, conflicts: map[*zone]int{},
 	}
 }
 
-// run writes until there is no step left, and returns a verdict for each record that it looked at.
-func (p *pass) run(ctx context.Context, dirty map[string]bool, everything bool) (map[string]*verdict, error) {
-	for name := range dirty {
-		if err := p.addRecord(ctx, name); err != nil {
-			return nil, err
-		}
+// run writes until no step is left that may be taken now.
+func (p *pass) run(ctx context.Context, dirty []string, everything bool) error {
+	for _, name := range dirty {
+		p.addRecord(ctx, name)
 	}
-	for wrote := true; wrote; {
-		if everything {
-			if err := p.addEverything(ctx); err != nil {
-				return nil, err
-			}
-		}
-		everything, wrote = false, false
-		for z, steps := range p.decide() {
-			if err := p.confirm(ctx, steps); err != nil {
-				return nil, err
-			}
-			view := z.view
-			maps.Copy(p.rejected, z.write(ctx, steps, p.relists[z] < maxRelists))
-			if z.view != view { // a new listing bears on every record
-				p.relists[z]++
-				everything = true
-			}
-			wrote = true
-		}
-	}
-	verdicts := make(map[string]*verdict, len(p.entries))
-	for name, e := range p.entries {
-		verdicts[name] = p.judge(e)
-	}
-	return verdicts, nil
-}
-
-// addEverything adds every record, and every place where there is a marker.
-func (p *pass) addEverything(ctx context.Context) error {
-	var records v1alpha1.DNSRecordList
-	if err := p.client.List(ctx, &records, client.UnsafeDisableDeepCopy); err != nil {
-		return fmt.Errorf("list DNSRecords: %w", err)
-	}
-	for i := range records.Items {
-		if err := p.addRecord(ctx, nameOf(&records.Items[i])); err != nil {
-			return err
-		}
+	for at := range p.guarded {
+		p.addPlace(ctx, at)
 	}
 	for _, z := range p.zones {
-		if z.view == nil {
-			continue
+		if !p.began.Before(z.resume) {
+			for name := range z.backlog {
+				p.addPlace(ctx, place{z.name, name})
+			}
+			clear(z.backlog)
 		}
-		for _, name := range z.view.MarkedNames() {
-			if err := p.addPlace(ctx, place{z.name, name}); err != nil {
+	}
+	for busy := true; busy; {
+		if everything {
+			p.addEverything(ctx)
+		}
+		busy, everything = false, false
+		for z, steps := range p.screen(p.decide()) {
+			if z.paused(z.limits, p.lastChange, time.Now()) {
+				for _, step := range steps {
+					z.backlog[step.Key.Name] = true
+				}
+				continue
+			}
+			stale, err := p.write(ctx, z, steps)
+			if err != nil {
 				return err
+			}
+			if busy = true; stale {
+				z.list(ctx)
+				p.fresh[z], everything = true, true // a new listing bears on every record
 			}
 		}
 	}
-	return nil
+	return ctx.Err()
+}
+
+// addEverything reads every record anew, and adds every place where there is a marker.
+func (p *pass) addEverything(ctx context.Context) {
+	names := p.records.ListKeys()
+	for name, e := range p.entries {
+		if e == nil {
+			names = append(names, name)
+		}
+	}
+	p.entries, p.places = make(map[string]*entry, len(names)), make(map[place]bool, len(names))
+	for _, name := range names {
+		p.addRecord(ctx, name)
+	}
+	for _, z := range p.zones {
+		if z.view != nil {
+			for _, name := range z.view.MarkedNames() {
+				p.addPlace(ctx, place{z.name, name})
+			}
+		}
+	}
 }
 
 // addRecord adds a record and the places that it wants, holds, or last wanted, where others may be waiting behind it.
-func (p *pass) addRecord(ctx context.Context, name string) error {
+func (p *pass) addRecord(ctx context.Context, name string) {
 	if _, ok := p.entries[name]; ok {
-		return nil
+		return
 	}
 	p.entries[name] = nil
-	last, _ := p.verdict(name)
-	places := []place{last.place}
-	rec := &v1alpha1.DNSRecord{}
-	if err := p.client.Get(ctx, keyOf(name), rec, client.UnsafeDisableDeepCopy); err == nil {
-		e := p.newEntry(rec)
-		p.entries[name] = e
-		places = append(places, e.place)
-	} else if client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("read DNSRecord %s: %w", name, err)
+	if obj, exists, _ := p.records.GetByKey(name); exists { // a store in memory cannot fail
+		p.entries[name] = p.newEntry(ctx, name, obj.(*v1alpha1.DNSRecord))
+		p.addPlace(ctx, p.entries[name].place)
 	}
+	p.addPlace(ctx, p.verdict(name).place)
 	for _, set := range p.held(name) {
-		places = append(places, place{set.Zone, set.Name})
+		p.addPlace(ctx, place{set.Zone, set.Name})
 	}
-	for _, at := range places {
-		if err := p.addPlace(ctx, at); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // addPlace adds a place and the records that want, or hold, a set there.
-func (p *pass) addPlace(ctx context.Context, at place) error {
+func (p *pass) addPlace(ctx context.Context, at place) {
 	z := p.zones[at.zone]
 	if z == nil || z.view == nil || p.places[at] {
-		return nil
+		return
 	}
 	p.places[at] = true
-	var records v1alpha1.DNSRecordList
-	if err := p.client.List(ctx, &records, client.MatchingFields{byFQDN: at.name}, client.UnsafeDisableDeepCopy); err != nil {
-		return fmt.Errorf("list DNSRecords for %s: %w", at.name, err)
+	wanting, _ := p.records.IndexKeys(byFQDN, at.name) // the index exists
+	for _, name := range append(wanting, z.view.Holders(at.name)...) {
+		p.addRecord(ctx, name)
 	}
-	names := z.view.Holders(at.name)
-	for i := range records.Items {
-		names = append(names, nameOf(&records.Items[i]))
-	}
-	for _, name := range names {
-		if err := p.addRecord(ctx, name); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
-func (p *pass) newEntry(rec *v1alpha1.DNSRecord) *entry {
-	e := &entry{DNSRecord: rec, claim: plan.Claim{
-		Record:  nameOf(rec),
-		Created: rec.CreationTimestamp.Time,
-		Saved:   slices.Contains(rec.Finalizers, status.Finalizer(p.Integration)),
-	}}
-	if route := p.routes.Find(&rec.Spec); rec.DeletionTimestamp.IsZero() && slices.Contains(route.Integrations, p.Integration) {
-		e.place = place{route.Zone, record.FQDN(&rec.Spec)}
-		e.claim.Set, e.invalid = record.Set(&rec.Spec, route.Zone)
-		e.claim.Set.TTL = max(e.claim.Set.TTL, p.zones[route.Zone].limits.MinTTL)
-	}
-	return e
-}
-
-// decide returns the next step of every place that has one, and notes refusals in the entries.
+// decide returns the next steps of every place, and notes refusals in the entries.
 func (p *pass) decide() map[*zone][]plan.Step {
-	claims := map[place][]plan.Claim{}
+	claimants := make(map[place][]*entry, len(p.places))
 	for name, e := range p.entries {
-		if e != nil && e.invalid == nil && p.rejected[name] == nil {
-			claims[e.place] = append(claims[e.place], e.claim)
+		if e != nil && e.unfit == nil && p.rejection(name) == nil {
+			claimants[e.place] = append(claimants[e.place], e)
 		}
 	}
 	steps := map[*zone][]plan.Step{}
+	snapshot := plan.Snapshot{Standing: p.standing, UpsertOnly: p.integration.Spec.Policy == v1alpha1.DNSPolicyUpsertOnly}
 	for at := range p.places {
 		z := p.zones[at.zone]
 		if z.view == nil {
 			continue
 		}
-		decision := plan.Decide(plan.Snapshot{Zone: z.view, Name: at.name, Claims: claims[at], Standing: p.standing})
-		for _, claim := range claims[at] {
-			p.entries[claim.Record].refusal = decision.Refused[claim.Record]
+		snapshot.Zone, snapshot.Name, snapshot.Claims = z.view, at.name, snapshot.Claims[:0]
+		for _, e := range claimants[at] {
+			snapshot.Claims = append(snapshot.Claims, e.claim)
 		}
-		if decision.Step != nil {
-			steps[z] = append(steps[z], *decision.Step)
+		decision := plan.Decide(snapshot)
+		for _, e := range claimants[at] {
+			e.refusal = decision.Refused[e.claim.Record]
 		}
-	}
-	for _, batch := range steps {
-		slices.SortFunc(batch, func(a, b plan.Step) int { return cmp.Compare(a.Record, b.Record) })
+		steps[z] = append(steps[z], decision.Steps...)
 	}
 	return steps
 }
@@ -212,45 +171,156 @@ func (p *pass) decide() map[*zone][]plan.Step {
 func (p *pass) standing(name string) plan.Standing {
 	e := p.entries[name]
 	switch {
-	case p.rejected[name] != nil:
+	case p.rejection(name) != nil:
 		return plan.Stuck
+	case p.integration.Emptying():
+		return plan.Leaving
 	case e == nil || !e.claim.Saved:
 		return plan.Absent
-	case e.invalid != nil:
+	case e.unfit != nil && e.unfit.Reason == reasonInvalid:
 		return plan.Stuck
-	case e.place == place{}:
+	case e.unfit != nil:
+		return plan.Moving
+	case e.place == place{} && p.servedElsewhere(e):
 		return plan.Leaving
 	}
-	if view := p.zones[e.place.zone].view; view != nil && view.Serves(e.claim) {
+	if z := p.zones[e.place.zone]; z != nil && z.view != nil && z.view.Serves(e.claim) {
 		return plan.Leaving
 	}
 	return plan.Moving
 }
 
-// confirm asks the API server, before any delete, whether the integration is
-// still as it was. Deleting one must leave its records in place, yet it makes
-// sources delete their DNSRecords, and that news may reach the cache first.
-func (p *pass) confirm(ctx context.Context, steps []plan.Step) error {
-	deletes := func(step plan.Step) bool {
-		return slices.ContainsFunc(step.Changes, func(change provider.Change) bool { return change.New == nil })
-	}
-	if !slices.ContainsFunc(steps, deletes) {
-		return nil
-	}
-	var integration v1alpha1.DNSIntegration
-	if err := p.live.Get(ctx, client.ObjectKey{Name: p.Integration}, &integration); err != nil {
-		return fmt.Errorf("read DNSIntegration %s before a delete: %w", p.Integration, err)
-	}
-	if !p.serves(&integration) || integration.Generation != p.generation {
-		return errors.New("the DNSIntegration changed during the pass, so deletes wait for the next")
+// servedElsewhere reports whether a record that wants nothing here can do without what it has here.
+// An integration that finds the set held may be waiting for this one, which shares its zone.
+func (p *pass) servedElsewhere(e *entry) bool {
+	others := p.routes.Find(&e.Spec).Integrations
+	return !e.DeletionTimestamp.IsZero() || len(others) > 0 && !slices.ContainsFunc(others, func(name string) bool {
+		cond := status.Current(e.DNSRecord, name)
+		return cond == nil || cond.Status != metav1.ConditionTrue && cond.Reason != plan.ReasonHeld
+	})
+}
+
+// rejection says why the provider would not take a record's steps, until it is time to try again.
+func (p *pass) rejection(name string) error {
+	if n := p.noted(name, p.entries[name]); n != nil && p.began.Before(n.retry) {
+		return n.rejection
 	}
 	return nil
 }
 
-// nameOf returns a record's namespace/name, and keyOf undoes it.
-func nameOf(rec *v1alpha1.DNSRecord) string { return rec.Namespace + "/" + rec.Name }
+// screen takes out the steps that the policy forbids or the guard holds, and sorts the rest.
+func (p *pass) screen(steps map[*zone][]plan.Step) map[*zone][]plan.Step {
+	if p.integration.Spec.Policy == v1alpha1.DNSPolicyObserve {
+		clear(steps)
+	}
+	var deletes []string
+	for _, batch := range steps {
+		for _, step := range batch {
+			if id, counts := p.deleteID(step); counts {
+				deletes = append(deletes, id)
+			}
+		}
+	}
+	if blind := p.anyUnavailable(); len(deletes) > 0 || !blind {
+		p.guard.admit(p.integration, deletes, time.Now())
+	}
+	p.guarded, p.withheld = map[place]bool{}, map[string]bool{}
+	for z, batch := range steps {
+		steps[z] = slices.DeleteFunc(batch, func(step plan.Step) bool {
+			id, counts := p.deleteID(step)
+			if counts && !p.guard.admitted[id] {
+				p.guarded[place{z.name, step.Key.Name}], p.withheld[step.Record] = true, true
+				return true
+			}
+			return false
+		})
+		slices.SortFunc(steps[z], func(a, b plan.Step) int { return cmp.Compare(a.Record, b.Record) })
+		if len(steps[z]) == 0 {
+			delete(steps, z)
+		}
+	}
+	return steps
+}
 
-func keyOf(name string) client.ObjectKey {
-	namespace, name, _ := strings.Cut(name, "/")
-	return client.ObjectKey{Namespace: namespace, Name: name}
+func (p *pass) anyUnavailable() bool {
+	for _, z := range p.zones {
+		if z.view == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// deleteID names a step for the guard, if it counts. An ACME challenge does not: while one
+// stays, it hides its parent from a wildcard.
+func (p *pass) deleteID(step plan.Step) (id string, counts bool) {
+	e := p.entries[step.Record]
+	if !step.Deletes || e == nil || strings.HasPrefix(step.Key.Name, "_acme-challenge.") {
+		return "", false
+	}
+	return fmt.Sprint(e.UID, e.Generation, step.Key), true
+}
+
+// write applies a zone's steps, unless it finds that the view must be replaced first.
+func (p *pass) write(ctx context.Context, z *zone, steps []plan.Step) (stale bool, err error) {
+	var deletes, blind, shared bool
+	for _, step := range steps {
+		shared = shared || step.Shared
+		blind = blind || step.Shrinks || step.Shared && !z.limits.Conditional
+		for _, change := range step.Changes {
+			deletes, blind = deletes || change.New == nil, blind || change.Old == nil && !z.limits.Conditional
+			p.recallRemoteInfo(step.Record, change.Old)
+		}
+	}
+	if blind && !p.fresh[z] && p.rehearsal == nil {
+		return true, nil
+	}
+	if deletes {
+		if err := p.confirm(ctx, p.integration); err != nil {
+			return false, err
+		}
+	}
+	w := writer{zone: z, blameConflicts: p.conflicts[z] >= maxConflicts, rejected: map[string]error{}}
+	if stale = w.write(ctx, steps); stale {
+		p.conflicts[z]++
+	}
+	if shared {
+		p.fresh[z] = false
+		z.doubt() // another owner may have written at the same time
+	}
+	for name, err := range w.rejected {
+		n := p.note(name, p.entries[name])
+		n.wait = min(max(2*n.wait, z.interval/2), maxRejectionWait)
+		n.rejection, n.retry = err, time.Now().Add(n.wait)
+	}
+	for _, step := range w.written {
+		p.noteWritten(z, step)
+	}
+	return stale, nil
+}
+
+// recallRemoteInfo gives a record's set the remote info in its status, if the provider stages that and does not list it.
+func (p *pass) recallRemoteInfo(name string, set *provider.RecordSet) {
+	if e := p.entries[name]; e != nil && set != nil && set.RemoteInfo == nil {
+		set.RemoteInfo = p.rememberedInfo(e, plan.KeyOf(*set))
+	}
+}
+
+func (p *pass) noteWritten(z *zone, step plan.Step) {
+	if id, counts := p.deleteID(step); counts {
+		delete(p.guard.admitted, id)
+	}
+	e := p.entries[step.Record]
+	if n := p.noted(step.Record, e); n != nil {
+		n.rejection, n.wait = nil, 0
+	}
+	for _, change := range step.Changes {
+		if change.New != nil && plan.KeyOf(*change.New) == step.Key && change.Staged.Condition != nil {
+			n := p.note(step.Record, e)
+			n.staged, n.stagedAt = change.Staged.Condition, time.Now()
+		}
+	}
+	if p.rehearsal != nil {
+		p.rehearsal(z, step)
+	}
 }

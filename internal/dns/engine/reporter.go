@@ -1,82 +1,109 @@
 package engine
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/skein-project/skein/api/v1alpha1"
-	"github.com/skein-project/skein/internal/dns/record"
 	"github.com/skein-project/skein/internal/dns/status"
 	"github.com/skein-project/skein/internal/kube"
 )
 
-// reporterWorkers lets the API calls of a burst of records overlap.
-const reporterWorkers = 8
+// A record is not written until it has its finalizer, so in a burst those get most of the API server's time.
+const (
+	finalizerWorkers = 16
+	statusWorkers    = 2
+)
 
-// reporter writes the syncer's verdicts to DNSRecords, as finalizers and status.
+// reporter writes the keeper's verdicts to DNSRecords, as finalizers and status.
 type reporter struct {
 	cluster.Cluster
 	syncer *syncer
 }
 
 func setupReporter(mgr ctrl.Manager, s *syncer) error {
-	decided := handler.TypedEnqueueRequestsFromMapFunc(func(_ context.Context, name string) []reconcile.Request {
-		return []reconcile.Request{{NamespacedName: keyOf(name)}}
-	})
-	return ctrl.NewControllerManagedBy(mgr).
-		For(&v1alpha1.DNSRecord{}).
-		WatchesRawSource(source.Channel(s.decided, decided)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: reporterWorkers}).
-		Complete(reconcile.AsReconciler(mgr.GetClient(), &reporter{mgr, s}))
+	r := &reporter{mgr, s}
+	run := func(name string, workers int, decided *kube.Trigger, write func(context.Context, *v1alpha1.DNSRecord, verdict) error) error {
+		return ctrl.NewControllerManagedBy(mgr).Named(name).
+			For(&v1alpha1.DNSRecord{}).
+			WatchesRawSource(decided).
+			WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
+			Complete(reconcile.AsReconciler(mgr.GetClient(), r.withVerdict(write)))
+	}
+	var finalizers, statuses kube.Trigger
+	s.decided = func(name string) {
+		namespace, name, _ := strings.Cut(name, "/")
+		finalizers.Fire(client.ObjectKey{Namespace: namespace, Name: name})
+		statuses.Fire(client.ObjectKey{Namespace: namespace, Name: name})
+	}
+	return errors.Join(run("finalizers", finalizerWorkers, &finalizers, r.writeFinalizer), run("status", statusWorkers, &statuses, r.writeStatus))
 }
 
-func (r *reporter) Reconcile(ctx context.Context, rec *v1alpha1.DNSRecord) (reconcile.Result, error) {
-	v, ok := r.syncer.verdict(nameOf(rec))
-	if !ok || v.uid != rec.UID || v.generation != rec.Generation {
-		return reconcile.Result{}, nil // a pass over this generation is coming
-	}
-	return kube.Retry(client.IgnoreNotFound(r.report(ctx, rec, v)))
-}
-
-func (r *reporter) report(ctx context.Context, rec *v1alpha1.DNSRecord, v verdict) error {
-	integration := r.syncer.Integration
-	var integrations v1alpha1.DNSIntegrationList
-	if err := r.GetClient().List(ctx, &integrations, client.UnsafeDisableDeepCopy); err != nil {
-		return fmt.Errorf("list DNSIntegrations: %w", err)
-	}
-	if r.syncer.own(integrations.Items) == nil {
-		return &kube.Waiting{Retry: firstRetry, Message: "the integration has changed, and the verdict may no longer hold"}
-	}
-	if v.state == unsaved || v.state == released {
-		err := kube.SetFinalizer(ctx, r.GetClient(), rec, status.Finalizer(integration), v.state == unsaved)
-		if gone := !rec.DeletionTimestamp.IsZero() && len(rec.Finalizers) == 0; err != nil || gone || v.state == unsaved {
-			return err
+func (r *reporter) withVerdict(write func(context.Context, *v1alpha1.DNSRecord, verdict) error) kube.Func[*v1alpha1.DNSRecord] {
+	return func(ctx context.Context, rec *v1alpha1.DNSRecord) (reconcile.Result, error) {
+		k := r.syncer.keeper.Load()
+		if k == nil {
+			return reconcile.Result{}, nil
 		}
+		v := k.verdict(rec.Namespace + "/" + rec.Name)
+		if v.uid != rec.UID || v.generation != rec.Generation {
+			return reconcile.Result{}, nil // a pass over this generation is coming
+		}
+		return kube.Retry(client.IgnoreNotFound(write(ctx, rec, v)))
+	}
+}
+
+var errChanged = &kube.Waiting{Retry: firstRetry, Message: "the integration has changed, and the verdict may no longer hold"}
+
+func (r *reporter) writeFinalizer(ctx context.Context, rec *v1alpha1.DNSRecord, v verdict) error {
+	finalizer := status.Finalizer(r.syncer.Integration)
+	if has := slices.Contains(rec.Finalizers, finalizer); !(v.state == unsaved && !has || v.state == released && has) {
+		return nil
+	}
+	if integration, _, err := r.syncer.current(ctx); integration == nil {
+		return cmp.Or[error](err, errChanged)
+	}
+	return kube.SetFinalizer(ctx, r.GetClient(), rec, finalizer, v.state == unsaved)
+}
+
+func (r *reporter) writeStatus(ctx context.Context, rec *v1alpha1.DNSRecord, v verdict) error {
+	name := r.syncer.Integration
+	if v.state == pending || v.state == unsaved ||
+		v.state == released && (slices.Contains(rec.Finalizers, status.Finalizer(name)) || !slices.Contains(status.Reporters(rec), name)) {
+		return nil
+	}
+	integration, routes, err := r.syncer.current(ctx)
+	if integration == nil {
+		return cmp.Or[error](err, errChanged)
+	} else if integration.Emptying() {
+		return nil // the operator clears the status
 	}
 
 	before := rec.Status.DeepCopy()
-	status.SetPublished(rec, integration, v.published)
-	switch cond := status.Current(rec, integration); {
-	case v.state == released && !slices.Contains(status.Reporters(rec), integration):
-		return nil // the record is other integrations' business
+	status.SetHeld(rec, name, v.published, v.remoteInfo)
+	cond := status.Current(rec, name)
+	ready := cond != nil && cond.Status == metav1.ConditionTrue
+	switch {
 	case v.state == released:
-		status.Forget(rec, integration)
+		status.Forget(rec, name)
+	case v.state == served && v.why == nil && ready && cond.Reason != reasonObserved:
+		// What an earlier pod's provider staged still holds.
 	case v.state == served:
-		status.SetCondition(rec, integration, nil)
-	case v.state == unknown && cond != nil && cond.Status == metav1.ConditionTrue:
+		status.SetServed(rec, name, v.why)
+	case v.state == unknown && ready:
 		// An outage takes no record out of its zone. The integration reports it, once.
 	default:
-		status.SetCondition(rec, integration, &v.problem)
+		status.SetProblem(rec, name, v.why)
 	}
-	return status.Save(ctx, r, rec, before, record.NewRoutes(integrations.Items).Find(&rec.Spec))
+	return status.Save(ctx, r, rec, before, routes.Find(&rec.Spec))
 }

@@ -2,88 +2,79 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	toolscache "k8s.io/client-go/tools/cache"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/dns/record"
+	"github.com/skein-project/skein/internal/dns/status"
 )
 
-// byFQDN indexes DNSRecords by the full name that they ask for.
-const byFQDN = "fqdn"
-
-// syncer is the loop that talks to the provider. Records are named by namespace/name throughout.
+// syncer is the loop that runs the keeper's passes as DNSRecords change.
 type syncer struct {
 	Options
-	client client.Client
-	live   client.Reader
+	client  client.Client
+	live    client.Reader
+	records toolscache.Indexer
+	// decided tells the reporter of a record whose verdict changed.
+	decided func(name string)
 
-	// Only the loop uses these.
-	zones  map[string]*zone
-	routes record.Routes
+	// keeper is made for the first pass. The revision covers all that it takes from the integration.
+	keeper atomic.Pointer[keeper]
+	// turn is held while the provider is in use.
+	turn sync.Mutex
 
-	wake chan struct{}
-	// decided carries the records whose verdicts changed to the reporter.
-	decided chan event.TypedGenericEvent[string]
-
-	mu       sync.Mutex
-	dirty    map[string]bool
-	verdicts map[string]verdict
+	wake  chan struct{}
+	mu    sync.Mutex
+	dirty map[string]bool
 }
 
 func setupSyncer(ctx context.Context, mgr ctrl.Manager, opts Options) (*syncer, error) {
-	s := &syncer{
-		Options:  opts,
-		client:   mgr.GetClient(),
-		live:     mgr.GetAPIReader(),
-		wake:     make(chan struct{}, 1),
-		decided:  make(chan event.TypedGenericEvent[string]),
-		dirty:    map[string]bool{},
-		verdicts: map[string]verdict{},
-	}
-	err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.DNSRecord{}, byFQDN, func(obj client.Object) []string {
-		return []string{record.FQDN(&obj.(*v1alpha1.DNSRecord).Spec)}
-	})
+	s := &syncer{Options: opts, client: mgr.GetClient(), live: mgr.GetAPIReader(), wake: make(chan struct{}, 1), dirty: map[string]bool{}}
+	records, err := mgr.GetCache().GetInformer(ctx, &v1alpha1.DNSRecord{})
 	if err != nil {
-		return nil, fmt.Errorf("index DNSRecords: %w", err)
+		return nil, fmt.Errorf("watch DNSRecords: %w", err)
 	}
-	for kind, handler := range map[client.Object]toolscache.ResourceEventHandlerFuncs{
-		&v1alpha1.DNSRecord{}: {
-			AddFunc:    s.touch,
-			DeleteFunc: s.touch,
-			UpdateFunc: func(before, after any) {
-				a, b := before.(*v1alpha1.DNSRecord), after.(*v1alpha1.DNSRecord)
-				if a.UID != b.UID || a.Generation != b.Generation || !slices.Equal(a.Finalizers, b.Finalizers) {
-					s.touch(b)
-				}
-			},
-		},
-		&v1alpha1.DNSIntegration{}: {
-			AddFunc:    func(any) { s.signal() },
-			DeleteFunc: func(any) { s.signal() },
-			UpdateFunc: func(_, _ any) { s.signal() },
-		},
-	} {
-		informer, err := mgr.GetCache().GetInformer(ctx, kind)
-		if err == nil {
-			_, err = informer.AddEventHandler(handler)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("watch %T: %w", kind, err)
-		}
+	s.records = records.(toolscache.SharedIndexInformer).GetIndexer()
+	integrations, err := mgr.GetCache().GetInformer(ctx, &v1alpha1.DNSIntegration{})
+	if err != nil {
+		return nil, fmt.Errorf("watch DNSIntegrations: %w", err)
 	}
-	return s, mgr.Add(s)
+	_, recordsErr := records.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc:    s.touch,
+		DeleteFunc: s.touch,
+		UpdateFunc: func(before, after any) {
+			if s.matters(before.(*v1alpha1.DNSRecord), after.(*v1alpha1.DNSRecord)) {
+				s.touch(after)
+			}
+		},
+	})
+	_, integrationsErr := integrations.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc:    func(any) { s.signal() },
+		DeleteFunc: func(any) { s.signal() },
+		UpdateFunc: func(_, _ any) { s.signal() },
+	})
+	return s, errors.Join(recordsErr, integrationsErr, records.AddIndexers(indexers), mgr.Add(s))
+}
+
+// matters reports whether a change of a record can change a decision. A record that moves waits on other integrations' conditions.
+func (s *syncer) matters(a, b *v1alpha1.DNSRecord) bool {
+	spoke := func(name string) bool {
+		before, after := status.Current(a, name), status.Current(b, name)
+		return name != s.Integration && after != nil && (before == nil || before.Reason != after.Reason)
+	}
+	return a.UID != b.UID || a.Generation != b.Generation || !slices.Equal(a.Finalizers, b.Finalizers) || slices.ContainsFunc(status.Reporters(b), spoke)
 }
 
 // touch puts a record in the next pass.
@@ -109,7 +100,7 @@ func (s *syncer) Start(ctx context.Context) error {
 		wait, err := s.sync(ctx)
 		if err != nil && ctx.Err() == nil {
 			log.FromContext(ctx).Error(err, "Pass failed")
-			s.routes, wait = nil, firstRetry // with no routes, the next pass covers every record
+			wait = firstRetry
 		}
 		select {
 		case <-ctx.Done():
@@ -120,117 +111,78 @@ func (s *syncer) Start(ctx context.Context) error {
 	}
 }
 
-// sync runs one pass, and returns how long it is until a zone is due to be listed.
+// sync runs one pass, and returns how long it is until the next is due.
 func (s *syncer) sync(ctx context.Context) (time.Duration, error) {
-	var integrations v1alpha1.DNSIntegrationList
-	if err := s.client.List(ctx, &integrations); err != nil {
-		return 0, fmt.Errorf("list DNSIntegrations: %w", err)
-	}
-	integration := s.own(integrations.Items)
+	s.turn.Lock()
+	defer s.turn.Unlock()
+	integration, routes, err := s.current(ctx)
 	if integration == nil {
-		return s.ListInterval, nil
+		return s.ListInterval, err
 	}
-	if s.zones == nil { // the revision covers the zones and the owner, so they never change
-		s.zones = map[string]*zone{}
-		for _, name := range record.Zones(integration) {
-			s.zones[name] = &zone{name: name, owner: integration.Status.OwnerID, provider: s.Provider, interval: s.ListInterval}
-		}
+	k := s.keeper.Load()
+	if k == nil {
+		k = newKeeper(integration, s.records, s.Options)
+		k.confirm = s.confirm
+		s.keeper.Store(k)
 	}
-
-	routes := record.NewRoutes(integrations.Items)
-	everything := !maps.EqualFunc(routes, s.routes, slices.Equal)
-	s.routes = routes
-	var listing sync.WaitGroup
-	for _, z := range s.zones {
-		if !time.Now().Before(z.due) {
-			everything = true
-			listing.Go(func() { z.list(ctx) })
-		}
-	}
-	listing.Wait()
-
 	s.mu.Lock()
-	dirty := s.dirty
+	dirty := slices.Collect(maps.Keys(s.dirty))
 	s.dirty = map[string]bool{}
 	s.mu.Unlock()
-	verdicts, err := newPass(s, integration.Generation).run(ctx, dirty, everything)
+
+	changed, err := k.settle(ctx, integration, routes, dirty)
 	if err != nil {
 		return 0, err
 	}
-	s.announce(ctx, verdicts)
-
-	wait := s.ListInterval
-	for _, z := range s.zones {
-		wait = min(wait, time.Until(z.due))
-		if z.err == nil {
-			z.backoff = 0
-		}
+	for _, name := range changed {
+		s.decided(name)
 	}
-	return wait, s.report(ctx, integration)
+	return k.idle(), s.report(ctx, integration, k.report(integration))
 }
 
-// own returns the integration that this engine serves, or nil if it is gone or has other settings now.
-func (s *syncer) own(integrations []v1alpha1.DNSIntegration) *v1alpha1.DNSIntegration {
-	for i := range integrations {
-		if s.serves(&integrations[i]) {
-			return &integrations[i]
+// current returns the routes, and the integration that this engine serves, or nil if that is gone or has other settings now.
+func (s *syncer) current(ctx context.Context) (*v1alpha1.DNSIntegration, record.Routes, error) {
+	var list v1alpha1.DNSIntegrationList
+	if err := s.client.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, nil, fmt.Errorf("list DNSIntegrations: %w", err)
+	}
+	for i := range list.Items {
+		if s.serves(&list.Items[i]) {
+			return &list.Items[i], record.NewRoutes(list.Items), nil
 		}
 	}
-	return nil
+	return nil, nil, nil
 }
 
 // serves reports whether this engine is the one that an integration, as it now is, should have.
 func (s *syncer) serves(in *v1alpha1.DNSIntegration) bool {
 	ready := meta.FindStatusCondition(in.Status.Conditions, v1alpha1.ConditionReady)
 	observed := ready != nil && ready.ObservedGeneration == in.Generation
-	return in.Name == s.Integration && in.DeletionTimestamp.IsZero() && observed && in.Status.Revision == s.Revision
+	return in.Name == s.Integration && (in.DeletionTimestamp.IsZero() || in.Emptying()) && observed && in.Status.Revision == s.Revision
 }
 
-func (s *syncer) verdict(name string) (verdict, bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	v, ok := s.verdicts[name]
-	return v, ok
+// confirm asks the API server whether the integration is still as it was. Deleting one
+// must leave its records in place, yet it makes sources delete their DNSRecords, and
+// that news may reach the cache first.
+func (s *syncer) confirm(ctx context.Context, was *v1alpha1.DNSIntegration) error {
+	var integration v1alpha1.DNSIntegration
+	if err := s.live.Get(ctx, client.ObjectKey{Name: s.Integration}, &integration); err != nil {
+		return fmt.Errorf("read DNSIntegration %s before a delete: %w", s.Integration, err)
+	}
+	if !s.serves(&integration) || integration.Generation != was.Generation {
+		return errors.New("the DNSIntegration changed during the pass, so deletes wait for the next")
+	}
+	return nil
 }
 
-// announce stores a pass's verdicts, and tells the reporter of those that changed.
-// A nil one is for a record that no longer exists.
-func (s *syncer) announce(ctx context.Context, verdicts map[string]*verdict) {
-	var changed []string
-	s.mu.Lock()
-	for name, v := range verdicts {
-		if v == nil {
-			delete(s.verdicts, name)
-		} else if !v.equal(s.verdicts[name]) {
-			s.verdicts[name] = *v
-			changed = append(changed, name)
-		}
-	}
-	s.mu.Unlock()
-	for _, name := range changed {
-		select {
-		case s.decided <- event.TypedGenericEvent[string]{Object: name}:
-		case <-ctx.Done():
-		}
-	}
-}
-
-// report tells the operator, through the integration's status, whether the zones work.
-func (s *syncer) report(ctx context.Context, integration *v1alpha1.DNSIntegration) error {
-	const maxProblems = 5
-	var problems []string
-	for _, name := range slices.Sorted(maps.Keys(s.zones)) {
-		if err := s.zones[name].err; err != nil && len(problems) < maxProblems && !slices.Contains(problems, err.Error()) {
-			problems = append(problems, err.Error())
-		}
-	}
-	report := v1alpha1.DNSProviderReport{Revision: s.Revision, Problem: strings.Join(problems, ". Also, ")}
-	if integration.Status.Report == report {
+// report passes the keeper's report to the operator, through the integration's status.
+func (s *syncer) report(ctx context.Context, integration *v1alpha1.DNSIntegration, report v1alpha1.DNSProviderReport) error {
+	if report.Revision = s.Revision; integration.Status.Report == report {
 		return nil
 	}
-	patch := client.MergeFrom(integration.DeepCopy())
-	integration.Status.Report = report
-	if err := s.client.Status().Patch(ctx, integration, patch); client.IgnoreNotFound(err) != nil {
+	reported := integration.DeepCopy()
+	reported.Status.Report = report
+	if err := s.client.Status().Patch(ctx, reported, client.MergeFrom(integration)); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("report on DNSIntegration %s: %w", integration.Name, err)
 	}
 	return nil

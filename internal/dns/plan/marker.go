@@ -5,7 +5,9 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,7 +16,7 @@ import (
 )
 
 // Markers are stored in users' zones, so every later Skein must read what this
-// file writes. docs/dns.md specifies the format, and TestMarkerFormat pins it.
+// file writes. docs/dns-ownership.md specifies the format, and TestMarkerFormat pins it.
 const (
 	versionPrefix = "v=skein"
 	version       = versionPrefix + "1"
@@ -27,15 +29,44 @@ var errNewerMarker = errors.New("marker of a newer version")
 
 // marker is one owner's statement that it holds a set.
 type marker struct {
-	// record is the namespace/name of the DNSRecord that asked for the set.
+	key Key
+	// shared is the namespace among whose records the set is shared, or "" if it is not.
+	shared string
+	// kept are the properties that the set had when it was adopted.
+	kept map[string]string
+	// parts are sorted by record. A set that is not shared has one.
+	parts []part
+}
+
+// part is one DNSRecord's stake in a set. Only other owners need its TTL and values,
+// so a marker that is not shared omits them, and a change of value leaves it as it is.
+type part struct {
 	record string
-	// set is what the owner wants served, in canonical form.
-	set provider.RecordSet
+	ttl    uint32
+	values []string
+}
+
+func (m marker) part(rec string) (part, bool) {
+	if i := slices.IndexFunc(m.parts, func(p part) bool { return p.record == rec }); i >= 0 {
+		return m.parts[i], true
+	}
+	return part{}, false
+}
+
+func (m marker) equal(other marker) bool {
+	return m.key == other.key && m.shared == other.shared && maps.Equal(m.kept, other.kept) &&
+		slices.EqualFunc(m.parts, other.parts, func(a, b part) bool {
+			return a.record == b.record && a.ttl == b.ttl && slices.Equal(a.values, b.values)
+		})
 }
 
 // setHash stands for a set in the names of its markers.
 func setHash(key Key) string {
-	sum := sha256.Sum256([]byte(key.Name + " " + key.Type))
+	text := key.Name + " " + key.Type
+	if key.SetID != "" {
+		text += " " + key.SetID
+	}
+	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:hashBytes])
 }
 
@@ -55,26 +86,44 @@ func splitMarkerName(name, zone string) (hash, owner string, ok bool) {
 
 // text returns the marker's TXT text: the version, then key=value fields, with spaces between.
 func (m marker) text() string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "%s name=%s type=%s ttl=%d record=%s", version, m.set.Name, m.set.Type, m.set.TTL, m.record)
-	for _, value := range m.set.Values {
-		b.WriteString(" value=")
+	b := []byte(version)
+	field := func(key, value string) {
+		b = append(append(append(b, ' '), key...), '=')
 		for _, c := range []byte(value) {
 			// With these escaped, no provider's own quoting comes into play.
 			if c <= ' ' || c > '~' || strings.IndexByte(`%"\`, c) >= 0 {
-				fmt.Fprintf(&b, "%%%02X", c)
+				b = fmt.Appendf(b, "%%%02X", c)
 			} else {
-				b.WriteByte(c)
+				b = append(b, c)
 			}
 		}
 	}
-	return b.String()
+	field("name", m.key.Name)
+	field("type", m.key.Type)
+	if m.key.SetID != "" {
+		field("id", m.key.SetID)
+	}
+	if m.shared != "" {
+		field("shared", m.shared)
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.kept)) {
+		field("keep", name+"="+m.kept[name])
+	}
+	for _, p := range m.parts {
+		if field("record", p.record); len(p.values) > 0 {
+			field("ttl", strconv.FormatUint(uint64(p.ttl), 10))
+		}
+		for _, value := range p.values {
+			field("value", value)
+		}
+	}
+	return string(b)
 }
 
 // parseMarker reads the values of a marker's TXT set. It skips fields that it does not know.
 func parseMarker(values []string) (marker, error) {
 	for _, value := range values {
-		text, err := record.UnquoteText(value)
+		text, err := provider.UnquoteText(value)
 		if err != nil {
 			return marker{}, err
 		}
@@ -91,25 +140,46 @@ func parseMarker(values []string) (marker, error) {
 func parseFields(text string) (marker, error) {
 	var m marker
 	for field := range strings.FieldsSeq(text) {
-		var err error
-		switch key, value, _ := strings.Cut(field, "="); key {
-		case "name":
-			m.set.Name = value
-		case "type":
-			m.set.Type = value
-		case "record":
-			m.record = value
-		case "ttl":
-			var ttl uint64
-			ttl, err = strconv.ParseUint(value, 10, 32)
-			m.set.TTL = uint32(ttl)
-		case "value":
-			value, err = url.PathUnescape(value)
-			m.set.Values = append(m.set.Values, value)
+		key, value, _ := strings.Cut(field, "=")
+		value, err := url.PathUnescape(value)
+		if err == nil {
+			err = m.read(key, value)
 		}
 		if err != nil {
 			return marker{}, fmt.Errorf("field %q: %w", field, err)
 		}
 	}
+	if len(m.parts) == 0 {
+		return marker{}, errors.New("the marker names no record")
+	}
 	return m, nil
+}
+
+func (m *marker) read(key, value string) error {
+	last := len(m.parts) - 1
+	switch inPart := m.shared != "" && last >= 0; {
+	case key == "name":
+		m.key.Name = value
+	case key == "type":
+		m.key.Type = value
+	case key == "id":
+		m.key.SetID = value
+	case key == "shared":
+		m.shared = value
+	case key == "keep":
+		if m.kept == nil {
+			m.kept = map[string]string{}
+		}
+		name, setting, _ := strings.Cut(value, "=")
+		m.kept[name] = setting
+	case key == "record":
+		m.parts = append(m.parts, part{record: value})
+	case key == "ttl" && inPart:
+		ttl, err := strconv.ParseUint(value, 10, 32)
+		m.parts[last].ttl = uint32(ttl)
+		return err
+	case key == "value" && inPart:
+		m.parts[last].values = append(m.parts[last].values, value)
+	}
+	return nil
 }

@@ -25,7 +25,7 @@ func TestMarkerFormat(t *testing.T) {
 	if got := m.text(); got != text {
 		t.Errorf("text is %s, want %s", got, text)
 	}
-	got, err := parseMarker([]string{record.QuoteText(text + " shared=shop counter=3 suspect=west@2 flag")})
+	got, err := parseMarker([]string{provider.QuoteText(text + " shared=shop counter=3 suspect=west@2 flag")})
 	if diff := cmp.Diff(m, got, cmp.AllowUnexported(marker{})); err != nil || diff != "" {
 		t.Errorf("unknown fields are not skipped: %v %s", err, diff)
 	}
@@ -45,7 +45,7 @@ func TestMarkerRoundTrip(t *testing.T) {
 		if strings.ContainsAny(want.text(), "\"\\\n") {
 			t.Fatalf("%q needs quoting", want.text())
 		}
-		got, err := parseMarker([]string{record.QuoteText(want.text())})
+		got, err := parseMarker([]string{provider.QuoteText(want.text())})
 		if diff := cmp.Diff(want, got, cmp.AllowUnexported(marker{})); err != nil || diff != "" {
 			t.Fatal(err, diff)
 		}

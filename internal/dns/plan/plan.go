@@ -3,11 +3,14 @@
 //
 // Ownership is a TXT marker beside each set (marker.go), and a [Zone] is a
 // listing indexed by those markers (zone.go). [Decide] looks at one name and
-// returns the next step there; its caller applies the step and asks again until
-// there is none. What always holds:
+// returns the next steps there; its caller applies them and asks again until
+// there are none. What always holds:
 //
 //   - A set is changed or deleted only if this owner's marker holds it, and
-//     another owner's marker is never touched.
+//     another Skein's marker is never touched.
+//   - A shared set is the union of what its markers list (changes.go).
+//   - A set that exists gets a marker only if its record may adopt it, or it is
+//     that of the external-dns which this owner succeeds (externaldns.go).
 //   - A set is deleted only because an existing record gives it up or needs its
 //     name. A record that is merely absent, as in a cluster that is being
 //     rebuilt, causes no delete.
@@ -16,11 +19,10 @@ package plan
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
+	"github.com/skein-project/skein/internal/dns/record"
 	"github.com/skein-project/skein/provider"
 )
 
@@ -29,8 +31,14 @@ type Claim struct {
 	// Record is the DNSRecord's namespace/name.
 	Record  string
 	Created time.Time
-	// Set is in canonical form.
+	// Set is as the provider would list it.
 	Set provider.RecordSet
+	// Kept are those of its properties that come from [Zone.Inherited].
+	Kept map[string]string
+	// Shared is the record's namespace if it shares the set, and otherwise "".
+	Shared string
+	// Adopt lets it take a set that has no owner.
+	Adopt bool
 	// Saved says that the record's finalizer is saved. Until it is, the claim
 	// keeps its place in line, but nothing is written for it.
 	Saved bool
@@ -58,177 +66,167 @@ type Snapshot struct {
 	Claims []Claim
 	// Standing is asked about the records that markers at the name refer to.
 	Standing func(record string) Standing
+	// UpsertOnly forbids the deletion of sets.
+	UpsertOnly bool
 }
 
-// Step is changes that belong together, made for one record.
+// Step is changes that belong together, made for one record and one set.
 type Step struct {
 	Record  string
+	Key     Key
 	Changes []provider.Change
+	// Deletes says that the record's values go, and nothing takes their place.
+	Deletes bool
+	// Retires says that the changes only delete markers of external-dns.
+	Retires bool
+	// Shared says that other owners write the set too, and Shrinks that the step takes
+	// something out of it, which is safe only if their markers have just been read.
+	Shared, Shrinks bool
 }
-
-// Refusal says why a claim is not granted.
-type Refusal struct{ Reason, Message string }
-
-// The reasons of a [Refusal].
-const (
-	ReasonHeld          = "Held"
-	ReasonNotOwned      = "NotOwned"
-	ReasonCNAMEConflict = "CNAMEConflict"
-	ReasonDelegated     = "Delegated"
-)
 
 // Decision is what [Decide] found.
 type Decision struct {
-	// Step is the next thing to do at the name, or nil if it is settled.
+	// Steps are the next things to do at the name, or none if it is settled.
 	// Once it is, every saved claim that is not refused is served.
-	Step *Step
+	Steps []Step
 	// Refused holds the claims that cannot be granted, by record.
 	Refused map[string]*Refusal
 }
 
-// Decide returns the next step at one name. There is only ever one, so steps
-// at different names are independent, and can be batched and split freely.
+// Decide returns the next steps at one name. No step depends on another, there
+// or at any other name, so steps can be batched and split freely.
 func Decide(s Snapshot) Decision {
-	d := Decision{Refused: map[string]*Refusal{}}
+	var d Decision
 	var granted []Claim
 	for _, c := range s.inLine() {
 		if refusal := s.refuse(c, granted); refusal != nil {
+			if d.Refused == nil {
+				d.Refused = map[string]*Refusal{}
+			}
 			d.Refused[c.Record] = refusal
 			continue
 		}
 		granted = append(granted, c)
-		if d.Step == nil && c.Saved {
-			d.Step = s.grant(c)
+		if len(d.Steps) == 0 && c.Saved {
+			d.Steps = s.grant(c)
 		}
 	}
-	if d.Step == nil {
-		d.Step = s.release(granted)
+	if len(d.Steps) == 0 {
+		d.Steps = s.retire()
+	}
+	if len(d.Steps) == 0 {
+		d.Steps = s.release(granted)
 	}
 	return d
 }
 
-// inLine orders the claims: those that hold their set, and then the older.
+// inLine orders the claims: those that hold their set as they ask, those that hold it, and then the older.
 func (s Snapshot) inLine() []Claim {
 	rank := func(c Claim) int {
-		if m, ok := s.Zone.marker(keyOf(c.Set)); ok && m.record == c.Record {
-			return 0
+		m, _ := s.Zone.marker(KeyOf(c.Set))
+		switch _, holds := m.part(c.Record); {
+		case !holds:
+			return 2
+		case m.shared != c.Shared:
+			return 1
 		}
-		return 1
+		return 0
 	}
 	return slices.SortedFunc(slices.Values(s.Claims), func(a, b Claim) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), a.Created.Compare(b.Created), cmp.Compare(a.Record, b.Record))
 	})
 }
 
-// refuse says why a claim cannot be granted after those ahead of it, or returns nil.
-func (s Snapshot) refuse(c Claim, ahead []Claim) *Refusal {
-	key := keyOf(c.Set)
-	if cut, ok := s.Zone.delegation(key); ok {
-		return refusef(ReasonDelegated, "the zone %s delegates %s to other servers, so it would never serve %s; write the record to the zone %[2]s",
-			s.Zone.name, cut, key)
-	}
-	if holder := s.holder(key, c, ahead); holder != "" {
-		return refusef(ReasonHeld, "%s is held by %s; remove it there, or use another name", key, holder)
-	}
-	if s.unmarked(key) {
-		return refusef(ReasonNotOwned, "%s exists and has no ownership marker, so Skein leaves it alone; delete it from the zone, or use another name", key)
-	}
-	for _, other := range s.clashes(key, ahead) {
-		const format = "a CNAME cannot share its name with another type, and %s %s; remove that, or use another name"
-		if holder := s.holder(other, c, ahead); holder != "" {
-			return refusef(ReasonCNAMEConflict, format, other, "is held by "+holder)
-		}
-		if s.unmarked(other) {
-			return refusef(ReasonCNAMEConflict, format, other, "exists and was not made by Skein")
-		}
-	}
-	return nil
-}
-
-// holder describes whoever keeps a set from a claim, or returns "" if nobody does.
-func (s Snapshot) holder(key Key, c Claim, ahead []Claim) string {
-	if owner, ok := s.Zone.rival(key); ok {
-		if m, err := parseMarker(s.Zone.markerSet(key, owner).Values); err == nil {
-			return fmt.Sprintf("another owner, %s, for its DNSRecord %.320q", owner, m.record)
-		}
-		return "another owner, " + owner
-	}
-	if i := slices.IndexFunc(ahead, wants(key)); i >= 0 {
-		return "DNSRecord " + ahead[i].Record
-	}
-	if m, ok := s.Zone.marker(key); ok {
-		if m.record != c.Record && s.Standing(m.record) == Stuck {
-			return "DNSRecord " + m.record
-		}
-	} else if unread := s.Zone.markerSet(key, s.Zone.owner); unread != nil {
-		if _, err := parseMarker(unread.Values); errors.Is(err, errNewerMarker) {
-			return "a newer version of Skein, with the marker " + unread.Name
-		}
-	}
-	return ""
-}
-
-// unmarked reports whether a set exists without this owner's marker.
-func (s Snapshot) unmarked(key Key) bool {
-	return s.Zone.set(key) != nil && s.Zone.markerSet(key, s.Zone.owner) == nil
-}
-
-// clashes returns the sets, in the zone or claimed, that cannot stand beside a
-// set because one of the two is a CNAME (RFC 1034, section 3.6.2).
-func (s Snapshot) clashes(key Key, claims []Claim) []Key {
-	var types []string
-	for _, set := range s.Zone.sets[key.Name] {
-		types = append(types, set.Type)
-	}
-	for _, c := range claims {
-		types = append(types, c.Set.Type)
-	}
-	slices.Sort(types)
-	var keys []Key
-	for _, other := range slices.Compact(types) {
-		signing := other == "RRSIG" || other == "NSEC" // allowed by RFC 4035, section 2.5
-		if (other == "CNAME") != (key.Type == "CNAME") && !signing {
-			keys = append(keys, Key{key.Name, other})
-		}
-	}
-	return keys
-}
-
-// grant returns the step that serves a claim, or nil if it is served. Whatever
-// still clashes with it is this owner's and no longer wanted; it goes in the
-// same step, so that the name answers throughout.
-func (s Snapshot) grant(c Claim) *Step {
-	var changes []provider.Change
-	for _, other := range s.clashes(keyOf(c.Set), nil) {
-		changes = append(changes, s.Zone.withdraw(other)...)
-	}
-	if changes = append(changes, s.Zone.publish(c)...); len(changes) == 0 {
+// grant returns the step that serves a claim, or none if it is served. Whatever still clashes
+// with it is this owner's and no longer wanted. That goes in the same step, just before the
+// new set comes, so that the name answers throughout, or nearly where there is no batch.
+func (s Snapshot) grant(c Claim) []Step {
+	key := KeyOf(c.Set)
+	m, _ := s.Zone.marker(key)
+	step := Step{Record: c.Record, Key: key, Changes: s.Zone.publish(m.with(c), c.Set), Shared: c.Shared != "" || m.shared != ""}
+	if len(step.Changes) == 0 {
 		return nil
 	}
-	return &Step{Record: c.Record, Changes: changes}
+	if last := step.Changes[len(step.Changes)-1]; step.Shared && last.Old != nil && KeyOf(*last.Old) == key {
+		dropped := func(value string) bool { return !slices.Contains(last.New.Values, value) }
+		step.Shrinks = slices.ContainsFunc(record.Values(*last.Old), dropped)
+	}
+	newSet := len(step.Changes) - 1
+	for _, other := range s.clashes(key, nil) {
+		gone := s.Zone.withdraw(other)
+		step.Changes = append(slices.Insert(step.Changes, newSet, gone[:len(gone)-1]...), gone[len(gone)-1])
+		if theirs, _ := s.Zone.marker(other); theirs.shared != "" {
+			step.Shared, step.Shrinks = true, true
+		}
+	}
+	return []Step{step}
 }
 
-// release returns a step that gives up a set or a marker which has no more use, or nil.
-func (s Snapshot) release(granted []Claim) *Step {
+// retire returns a step that deletes the markers of external-dns for a set that this owner has taken over.
+func (s Snapshot) retire() []Step {
 	for _, m := range s.Zone.marked[s.Name] {
-		key := keyOf(m.set)
-		standing := s.Standing(m.record)
-		if standing == Stuck || slices.ContainsFunc(granted, wants(key)) {
-			continue
-		}
-		_, lost := s.Zone.rival(key)
-		claimed := slices.ContainsFunc(s.Claims, func(c Claim) bool { return c.Record == m.record && keyOf(c.Set) == key })
-		if lost || !claimed && (standing == Leaving || s.Zone.set(key) == nil) {
-			return &Step{Record: m.record, Changes: s.Zone.withdraw(key)}
+		rec := m.parts[0].record
+		if changes := s.Zone.retire(m.key); len(changes) > 0 && !s.UpsertOnly && s.Standing(rec) != Stuck {
+			return []Step{{Record: rec, Key: m.key, Changes: changes, Retires: true}}
 		}
 	}
 	return nil
+}
+
+// release returns the steps that give up sets, values and markers which have no more use.
+func (s Snapshot) release(granted []Claim) (steps []Step) {
+	for _, m := range s.Zone.marked[s.Name] {
+		wanted := slices.ContainsFunc(granted, wants(m.key))
+		if wanted && m.shared == "" {
+			continue
+		}
+		_, lost := s.Zone.rival(m.key, m.shared)
+		step := Step{Key: m.key, Shared: m.shared != "", Shrinks: m.shared != ""}
+		var staying []part
+		for _, p := range m.parts {
+			if s.stays(m, p, lost, wanted) {
+				staying = append(staying, p)
+			} else if step.Record == "" {
+				step.Record = p.record
+			}
+		}
+		switch {
+		case step.Record == "", lost && len(staying) > 0:
+			continue
+		case lost, m.shared == "":
+			step.Changes = s.Zone.withdraw(m.key)
+		default:
+			step.Changes = s.Zone.leave(m, staying)
+		}
+		step.Deletes = slices.ContainsFunc(step.Changes, func(change provider.Change) bool { return KeyOf(*change.Set()) == m.key && change.Old != nil })
+		steps = append(steps, step)
+	}
+	return steps
+}
+
+// stays reports whether a record keeps its part of a marker.
+func (s Snapshot) stays(m marker, p part, lost, wanted bool) bool {
+	claims := func(c Claim) bool { return c.Record == p.record && KeyOf(c.Set) == m.key }
+	switch standing := s.Standing(p.record); {
+	case standing == Stuck:
+		return true
+	case lost:
+		return false
+	case slices.ContainsFunc(s.Claims, claims):
+		return true
+	case s.Zone.Set(m.key) == nil, m.shared != "" && len(p.values) == 0:
+		return false
+	case s.UpsertOnly && !wanted:
+		return true
+	default:
+		return standing == Moving || standing == Absent && !wanted
+	}
 }
 
 func wants(key Key) func(Claim) bool {
-	return func(c Claim) bool { return keyOf(c.Set) == key }
+	return func(c Claim) bool { return KeyOf(c.Set) == key }
 }
 
-func refusef(reason, format string, args ...any) *Refusal {
-	return &Refusal{Reason: reason, Message: fmt.Sprintf(format, args...)}
+func compareKeys(a, b Key) int {
+	return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Type, b.Type), cmp.Compare(a.SetID, b.SetID))
 }

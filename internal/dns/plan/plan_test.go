@@ -25,7 +25,7 @@ func set(name, recordType string, values ...string) provider.RecordSet {
 }
 
 func mark(owner, rec string, of provider.RecordSet) provider.RecordSet {
-	return set(markerName(keyOf(of), owner, zoneName), "TXT", record.QuoteText(marker{rec, of}.text()))
+	return set(markerName(keyOf(of), owner, zoneName), "TXT", provider.QuoteText(marker{rec, of}.text()))
 }
 
 // describe abbreviates a step: + creates, ~ replaces and - deletes.

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -9,33 +11,50 @@ import (
 )
 
 // Key identifies a set within a zone.
-type Key struct{ Name, Type string }
+type Key struct{ Name, Type, SetID string }
 
-func keyOf(set provider.RecordSet) Key { return Key{set.Name, set.Type} }
+// KeyOf returns a set's key.
+func KeyOf(set provider.RecordSet) Key { return Key{set.Name, set.Type, set.SetID} }
 
-func (k Key) String() string { return k.Type + " " + k.Name }
+func (k Key) String() string {
+	if k.SetID != "" {
+		return fmt.Sprintf("%s %s (%q)", k.Type, k.Name, k.SetID)
+	}
+	return k.Type + " " + k.Name
+}
+
+// Owner is who looks at a zone.
+type Owner struct {
+	// ID is in the names of its markers.
+	ID string
+	// Predecessor is the external-dns whose sets it may take over. The zero value is none.
+	Predecessor ExternalDNS
+}
 
 // Zone is one owner's view of a zone: a complete listing, plus the changes
 // applied since. It is indexed so that deciding on one name costs the same
 // however large the zone is.
 type Zone struct {
-	name, owner string
+	name      string
+	owner     Owner
+	markerTTL uint32
 
 	sets   map[string][]provider.RecordSet // by name; markers too
-	rivals map[string][]string             // other owners that have a marker, by the set's hash
+	others map[string][]string             // the other owners that have a marker, by the set's hash
 	marked map[string][]marker             // this owner's readable markers, by the set's name
-	held   map[string][]Key                // the same, by the record that they name
+	held   map[string][]Key                // the same, by the records that they name
 }
 
 // NewZone indexes a complete listing of a zone.
-func NewZone(name, owner string, listing []provider.RecordSet) *Zone {
+func NewZone(name string, owner Owner, limits provider.Limits, listing []provider.RecordSet) *Zone {
 	z := &Zone{
-		name:   name,
-		owner:  owner,
-		sets:   make(map[string][]provider.RecordSet, len(listing)),
-		rivals: map[string][]string{},
-		marked: map[string][]marker{},
-		held:   map[string][]Key{},
+		name:      name,
+		owner:     owner,
+		markerTTL: record.FitTTL(markerTTL, limits),
+		sets:      make(map[string][]provider.RecordSet, len(listing)),
+		others:    map[string][]string{},
+		marked:    map[string][]marker{},
+		held:      map[string][]Key{},
 	}
 	for _, set := range listing {
 		z.add(set)
@@ -50,9 +69,35 @@ func (z *Zone) Apply(changes []provider.Change) {
 			z.remove(*change.Old)
 		}
 		if change.New != nil {
-			z.add(*change.New)
+			set := *change.New
+			if change.Staged != nil && change.Staged.RemoteInfo != nil {
+				set.RemoteInfo = change.Staged.RemoteInfo
+			} else if change.Old != nil {
+				set.RemoteInfo = change.Old.RemoteInfo
+			}
+			z.add(set)
 		}
 	}
+}
+
+// Set returns a copy of a set, or nil.
+func (z *Zone) Set(key Key) *provider.RecordSet {
+	for _, set := range z.sets[key.Name] {
+		if KeyOf(set) == key {
+			return &set
+		}
+	}
+	return nil
+}
+
+// Size counts the zone's sets and their values, markers included.
+func (z *Zone) Size() (sets, values int) {
+	for _, named := range z.sets {
+		for _, set := range named {
+			sets, values = sets+1, values+len(set.Values)
+		}
+	}
+	return sets, values
 }
 
 // Held returns the sets that this owner's markers give to a record.
@@ -62,7 +107,9 @@ func (z *Zone) Held(rec string) []Key { return slices.Clone(z.held[rec]) }
 func (z *Zone) Holders(name string) []string {
 	var records []string
 	for _, m := range z.marked[name] {
-		records = append(records, m.record)
+		for _, p := range m.parts {
+			records = append(records, p.record)
+		}
 	}
 	return records
 }
@@ -70,10 +117,34 @@ func (z *Zone) Holders(name string) []string {
 // MarkedNames returns every name at which this owner has a marker.
 func (z *Zone) MarkedNames() []string { return slices.Collect(maps.Keys(z.marked)) }
 
-// Serves reports whether a claim's set is in the zone as it asks, and marked as its own.
+// Serves reports whether the zone has a claim's set as it asks, and marked as its own.
 func (z *Zone) Serves(c Claim) bool {
-	_, lost := z.rival(keyOf(c.Set))
-	return !lost && len(z.publish(c)) == 0
+	m, marked := z.marker(KeyOf(c.Set))
+	if !marked {
+		return false
+	}
+	_, lost := z.rival(m.key, c.Shared)
+	return !lost && len(z.publish(m.with(c), c.Set)) == 0
+}
+
+// Inherited returns the properties that a record's set has unless the record says otherwise:
+// those that it had when it was adopted, or has now if it is yet to be.
+func (z *Zone) Inherited(rec string, key Key) map[string]string {
+	if m, ok := z.marker(key); ok {
+		return m.kept
+	}
+	if set := z.Set(key); set != nil && len(set.Properties) > 0 {
+		kept := maps.Clone(set.Properties)
+		delete(kept, provider.PropertyAlias) // these describe the value, which is the record's to give
+		delete(kept, provider.PropertyAliasZone)
+		return kept
+	}
+	for _, m := range z.marked[key.Name] {
+		if _, changesType := m.part(rec); changesType {
+			return m.kept
+		}
+	}
+	return nil
 }
 
 func (z *Zone) add(set provider.RecordSet) {
@@ -82,20 +153,24 @@ func (z *Zone) add(set provider.RecordSet) {
 	if !ok || set.Type != "TXT" {
 		return
 	}
-	if owner != z.owner {
-		z.rivals[hash] = append(z.rivals[hash], owner)
-	} else if m, err := parseMarker(set.Values); err == nil && setHash(keyOf(m.set)) == hash {
-		z.marked[m.set.Name] = append(z.marked[m.set.Name], m)
-		z.held[m.record] = append(z.held[m.record], keyOf(m.set))
+	if owner != z.owner.ID {
+		z.others[hash] = append(z.others[hash], owner)
+	} else if m, err := parseMarker(set.Values); err == nil && setHash(m.key) == hash {
+		z.marked[m.key.Name] = append(z.marked[m.key.Name], m)
+		for _, p := range m.parts {
+			z.held[p.record] = append(z.held[p.record], m.key)
+		}
 	}
 }
 
 // remove drops a set, or one of this owner's markers. Plans never remove another's.
 func (z *Zone) remove(set provider.RecordSet) {
-	deleteFrom(z.sets, set.Name, func(s provider.RecordSet) bool { return s.Type == set.Type })
-	if m, err := parseMarker(set.Values); err == nil && set.Name == markerName(keyOf(m.set), z.owner, z.name) {
-		deleteFrom(z.marked, m.set.Name, func(other marker) bool { return other.set.Type == m.set.Type })
-		deleteFrom(z.held, m.record, func(key Key) bool { return key == keyOf(m.set) })
+	deleteFrom(z.sets, set.Name, func(s provider.RecordSet) bool { return KeyOf(s) == KeyOf(set) })
+	if m, err := parseMarker(set.Values); err == nil && set.Name == markerName(m.key, z.owner.ID, z.name) {
+		deleteFrom(z.marked, m.key.Name, func(other marker) bool { return other.key == m.key })
+		for _, p := range m.parts {
+			deleteFrom(z.held, p.record, func(key Key) bool { return key == m.key })
+		}
 	}
 }
 
@@ -105,49 +180,81 @@ func deleteFrom[T any](index map[string][]T, key string, match func(T) bool) {
 	}
 }
 
-// set returns a copy of a set, or nil.
-func (z *Zone) set(key Key) *provider.RecordSet {
-	for _, set := range z.sets[key.Name] {
-		if set.Type == key.Type {
-			return &set
-		}
-	}
-	return nil
-}
-
 // markerSet returns the TXT set of an owner's marker for a set, readable or not, or nil.
 func (z *Zone) markerSet(key Key, owner string) *provider.RecordSet {
-	return z.set(Key{markerName(key, owner, z.name), "TXT"})
+	return z.Set(Key{Name: markerName(key, owner, z.name), Type: "TXT"})
 }
 
 // marker returns this owner's readable marker for a set.
 func (z *Zone) marker(key Key) (marker, bool) {
 	for _, m := range z.marked[key.Name] {
-		if m.set.Type == key.Type {
+		if m.key == key {
 			return m, true
 		}
 	}
 	return marker{}, false
 }
 
-// rival returns the other owner that a set belongs to, if there is one. A
-// marker's name is enough to hold a set, whatever its text. Of several owners
-// with markers, the lowest holds it.
-func (z *Zone) rival(key Key) (owner string, ok bool) {
-	rivals := z.rivals[setHash(key)]
-	if len(rivals) == 0 {
+// owns reports whether this owner has a marker for a set, readable or not.
+func (z *Zone) owns(key Key) bool {
+	_, readable := z.marker(key)
+	return readable || z.markerSet(key, z.owner.ID) != nil
+}
+
+// newerMarker returns the name of this owner's marker for a set, if a newer Skein wrote it.
+func (z *Zone) newerMarker(key Key) (string, bool) {
+	if _, readable := z.marker(key); readable {
 		return "", false
 	}
-	owner = slices.Min(rivals)
-	return owner, owner < z.owner || z.markerSet(key, z.owner) == nil
+	set := z.markerSet(key, z.owner.ID)
+	if set == nil {
+		return "", false
+	}
+	_, err := parseMarker(set.Values)
+	return set.Name, errors.Is(err, errNewerMarker)
+}
+
+// foreignMarker is another owner's marker. It is empty but for the owner if it cannot be read.
+type foreignMarker struct {
+	owner string
+	marker
+}
+
+// foreignMarkers returns the other owners' markers for a set, lowest owner first.
+func (z *Zone) foreignMarkers(key Key) (markers []foreignMarker) {
+	if len(z.others) == 0 {
+		return nil
+	}
+	for _, owner := range slices.Sorted(slices.Values(z.others[setHash(key)])) {
+		var m marker
+		if set := z.markerSet(key, owner); set != nil {
+			m, _ = parseMarker(set.Values) // a marker's name is enough to hold a set, whatever its text
+		}
+		markers = append(markers, foreignMarker{owner, m})
+	}
+	return markers
+}
+
+// rival returns the marker that keeps this owner from having a set, alone or shared in
+// a namespace. Whoever came first keeps a set, and of two that came at once, the lower.
+func (z *Zone) rival(key Key, shared string) (foreignMarker, bool) {
+	mine, _ := z.marker(key)
+	for _, theirs := range z.foreignMarkers(key) {
+		switch {
+		case shared != "" && theirs.shared == shared:
+		case theirs.owner < z.owner.ID, !z.owns(key), mine.shared != "" && theirs.shared == mine.shared:
+			return theirs, true
+		}
+	}
+	return foreignMarker{}, false
 }
 
 // delegation returns the name at which the zone hands a set's name over to
 // other servers, if it does. Such a set would be stored but never served.
 func (z *Zone) delegation(key Key) (cut string, ok bool) {
 	for name := key.Name; name != z.name && name != ""; name = record.Parent(name) {
-		ns := z.set(Key{name, "NS"})
-		if ns == nil || key == (Key{name, "NS"}) {
+		ns := z.Set(Key{Name: name, Type: "NS"})
+		if ns == nil || key == KeyOf(*ns) {
 			continue
 		}
 		isServer := func(host string) bool { return record.Name(host) == key.Name }
@@ -156,33 +263,4 @@ func (z *Zone) delegation(key Key) (cut string, ok bool) {
 		}
 	}
 	return "", false
-}
-
-// publish returns the changes that make a claim's set served. The marker goes
-// first, so that a provider that stops halfway leaves no set without an owner.
-func (z *Zone) publish(c Claim) []provider.Change {
-	var changes []provider.Change
-	key := keyOf(c.Set)
-	if m, ok := z.marker(key); !ok || m.record != c.Record || m.set.TTL != c.Set.TTL || !slices.Equal(m.set.Values, c.Set.Values) {
-		changes = append(changes, provider.Change{Old: z.markerSet(key, z.owner), New: &provider.RecordSet{
-			Name:   markerName(key, z.owner, z.name),
-			Type:   "TXT",
-			TTL:    max(markerTTL, c.Set.TTL), // a claim's TTL is one that the provider allows
-			Values: []string{record.QuoteText(marker{c.Record, c.Set}.text())},
-		}})
-	}
-	if have := z.set(key); have == nil || !record.Matches(*have, c.Set) {
-		changes = append(changes, provider.Change{Old: have, New: &c.Set})
-	}
-	return changes
-}
-
-// withdraw returns the changes that give up a set which this owner has marked.
-// The marker goes last. A set that a rival holds is left as it is.
-func (z *Zone) withdraw(key Key) []provider.Change {
-	var changes []provider.Change
-	if _, lost := z.rival(key); !lost && z.set(key) != nil {
-		changes = append(changes, provider.Change{Old: z.set(key)})
-	}
-	return append(changes, provider.Change{Old: z.markerSet(key, z.owner)})
 }

@@ -1,6 +1,6 @@
 // Package record says what a DNSRecord means: its full name (name.go), the set
-// it asks for, in canonical form (value.go), and the integrations that it goes
-// to (route.go). Two spellings of one thing always come out as the same bytes,
+// it asks for, in canonical form (value.go), the integrations that it goes
+// to (route.go), and what each of them makes of it (fit.go, grant.go). Two spellings of one thing always come out as the same bytes,
 // which is what lets a second pass write nothing. Everything here is pure.
 package record
 
@@ -9,6 +9,9 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode"
+
+	"golang.org/x/net/idna"
 
 	"github.com/skein-project/skein/api/v1alpha1"
 )
@@ -21,9 +24,19 @@ const maxName = 253
 
 var hostPattern = regexp.MustCompile(`^[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*$`)
 
-// Name returns the canonical form of a domain name: lower case, with no trailing dot.
+// international maps names as browsers do, but lets through the underscores and asterisks of DNS.
+var international = idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false), idna.BidiRule())
+
+// Name returns the canonical form of a domain name: lower-case ASCII, with no trailing dot.
+// An international name that has no ASCII form keeps its letters, and so passes no later check.
 func Name[S ~string](name S) string {
-	return strings.TrimSuffix(strings.ToLower(strings.TrimSpace(string(name))), ".")
+	text := strings.TrimSpace(string(name))
+	if strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
+		if ascii, err := international.ToASCII(text); err == nil {
+			text = ascii
+		}
+	}
+	return strings.TrimSuffix(strings.ToLower(text), ".")
 }
 
 // Within reports whether a canonical name is at or below another.

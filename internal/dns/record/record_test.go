@@ -81,7 +81,7 @@ func TestBadNames(t *testing.T) {
 func TestTextStaysText(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Repeat(string(rapid.SliceOf(rapid.Byte()).Draw(t, "text")), rapid.IntRange(1, 40).Draw(t, "times"))
-		rr, err := dns.NewRR(". 0 IN TXT " + QuoteText(text))
+		rr, err := dns.NewRR(". 0 IN TXT " + provider.QuoteText(text))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -99,8 +99,8 @@ func TestTextStaysText(t *testing.T) {
 			t.Fatalf("served %q", served)
 		}
 		cut := rapid.IntRange(0, len(text)).Draw(t, "cut")
-		have := provider.RecordSet{Type: "TXT", Values: []string{QuoteText(text[:cut]) + " " + QuoteText(text[cut:])}}
-		if !Matches(have, provider.RecordSet{Type: "TXT", Values: []string{QuoteText(text)}}) {
+		have := provider.RecordSet{Type: "TXT", Values: []string{provider.QuoteText(text[:cut]) + " " + provider.QuoteText(text[cut:])}}
+		if !Matches(have, provider.RecordSet{Type: "TXT", Values: []string{provider.QuoteText(text)}}) {
 			t.Fatalf("%q does not match", have.Values)
 		}
 	})

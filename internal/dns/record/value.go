@@ -3,6 +3,7 @@ package record
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/netip"
 	"regexp"
 	"slices"
@@ -19,7 +20,7 @@ const DefaultTTL = 60
 // Set returns the set that a spec asks for in a zone. Its values are canonical,
 // sorted and distinct. An error names the field at fault.
 func Set(spec *v1alpha1.DNSRecordSpec, zone string) (provider.RecordSet, error) {
-	set := provider.RecordSet{Name: FQDN(spec), Type: spec.RecordType, TTL: DefaultTTL}
+	set := provider.RecordSet{Name: FQDN(spec), Type: strings.ToUpper(spec.RecordType), SetID: spec.SetIdentifier, TTL: DefaultTTL, Properties: spec.Properties}
 	if err := checkName(set.Name, zone); err != nil {
 		return provider.RecordSet{}, fmt.Errorf("spec.name: %w", err)
 	}
@@ -31,9 +32,9 @@ func Set(spec *v1alpha1.DNSRecordSpec, zone string) (provider.RecordSet, error) 
 	}
 	for i, target := range spec.Targets {
 		if set.Type == "TXT" {
-			target = QuoteText(target)
+			target = provider.QuoteText(target)
 		}
-		value, err := canonical(set.Type, target)
+		value, err := canonical(valueType(set), target)
 		if err != nil {
 			return provider.RecordSet{}, fmt.Errorf("spec.targets[%d]: %w", i, err)
 		}
@@ -44,20 +45,42 @@ func Set(spec *v1alpha1.DNSRecordSpec, zone string) (provider.RecordSet, error) 
 	return set, nil
 }
 
-// Matches reports whether a set that a provider listed, however it is spelled, is the canonical set want.
-func Matches(have, want provider.RecordSet) bool {
-	if have.TTL != want.TTL || len(have.Values) != len(want.Values) {
+// Matches reports whether two sets of one name and type hold the same, however each is spelled.
+func Matches(a, b provider.RecordSet) bool {
+	if a.TTL != b.TTL || len(a.Values) != len(b.Values) || !maps.Equal(a.Properties, b.Properties) {
 		return false
 	}
-	values := make([]string, len(have.Values))
-	for i, value := range have.Values {
-		var err error
-		if values[i], err = canonical(have.Type, value); err != nil {
-			return false
+	return slices.Equal(a.Values, b.Values) || slices.Equal(Values(a), Values(b))
+}
+
+// Values returns a set's values, canonical and sorted. One that Skein cannot read is left as it is.
+func Values(set provider.RecordSet) []string {
+	values := slices.Clone(set.Values)
+	for i, value := range values {
+		if tidy, err := canonical(valueType(set), value); err == nil {
+			values[i] = tidy
 		}
 	}
 	slices.Sort(values)
-	return slices.Equal(values, want.Values)
+	return values
+}
+
+// IsAlias reports whether an address set holds a host name, whose addresses the service serves.
+func IsAlias(set provider.RecordSet) bool {
+	for name, value := range set.Properties {
+		if strings.EqualFold(name, provider.PropertyAliasZone) || strings.EqualFold(name, provider.PropertyAlias) && strings.EqualFold(strings.TrimSpace(value), "true") {
+			return set.Type == "A" || set.Type == "AAAA"
+		}
+	}
+	return false
+}
+
+// valueType returns the type whose form a set's values have.
+func valueType(set provider.RecordSet) string {
+	if IsAlias(set) {
+		return "CNAME"
+	}
+	return set.Type
 }
 
 // canonical rewrites one value in zone-file form. It does not use a zone-file
@@ -83,9 +106,11 @@ func canonical(recordType, value string) (string, error) {
 		return canonicalService(value, "priority", "weight", "port")
 	case "CAA":
 		return canonicalCAA(value)
+	case "HTTPS", "SVCB":
+		return canonicalBinding(value)
 	case "TXT":
-		text, err := UnquoteText(value)
-		return QuoteText(text), err
+		text, err := provider.UnquoteText(value)
+		return provider.QuoteText(text), err
 	}
 	return "", fmt.Errorf("the type %s is not supported", recordType)
 }
@@ -94,6 +119,9 @@ func canonicalHost(value string) (string, error) {
 	host := Name(value)
 	if len(host) > maxName || !hostPattern.MatchString(host) {
 		return "", fmt.Errorf("%q is not a host name", value)
+	}
+	if _, err := netip.ParseAddr(host); err == nil {
+		return "", fmt.Errorf("%q is an address, and a host name belongs here", value)
 	}
 	if !strings.Contains(value, ".") {
 		// In a zone file this would be relative, so serving it as a top-level name would be a silent mistake.

@@ -1,7 +1,7 @@
 // Package status lets several programs keep one DNSRecord's status.
 //
 // Each integration's provider pod owns a finalizer, a condition and its entries
-// of status.published. The operator speaks for an integration that cannot, and
+// of status.published and status.remoteInfo. The operator speaks for an integration that cannot, and
 // clears away what a deleted one left. Whoever writes also derives Ready from
 // all the conditions, over the version that it read, so no part is lost and
 // Ready needs no writer of its own.
@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -29,6 +30,14 @@ import (
 const (
 	finalizerPrefix = "dns.skein.dev/"
 	conditionPrefix = "provider."
+)
+
+// Reasons that more than one program knows.
+const (
+	// ReasonMoving is that of an integration which keeps a record's old set until others serve the new one. It has no bearing on Ready.
+	ReasonMoving = "Moving"
+	// ReasonDeletesHeld is that of an integration whose maxDeletes holds deletes back, and of their records. It writes all else.
+	ReasonDeletesHeld = "DeletesHeld"
 )
 
 // Finalizer is on a record from before an integration first writes for it until that holds nothing of it.
@@ -65,31 +74,47 @@ func Current(rec *v1alpha1.DNSRecord, integration string) *metav1.Condition {
 	return cond
 }
 
-// SetCondition sets an integration's condition: true if problem is nil, and otherwise false.
-func SetCondition(rec *v1alpha1.DNSRecord, integration string, problem error) {
-	cond := kube.ReadyCondition(rec.Generation, "the zone holds the record", problem)
+// SetProblem makes an integration's condition false.
+func SetProblem(rec *v1alpha1.DNSRecord, integration string, problem *kube.Waiting) {
+	cond := kube.ReadyCondition(rec.Generation, "", problem)
 	cond.Type = conditionPrefix + integration
 	meta.SetStatusCondition(&rec.Status.Conditions, cond)
 }
 
-// SetPublished replaces an integration's entries of status.published.
-func SetPublished(rec *v1alpha1.DNSRecord, integration string, sets []v1alpha1.DNSPublishedSet) {
+// SetServed makes an integration's condition true, with the reason and message of a remark if there is one.
+func SetServed(rec *v1alpha1.DNSRecord, integration string, remark *kube.Waiting) {
+	cond := kube.ReadyCondition(rec.Generation, "the zone holds the record", nil)
+	if cond.Type = conditionPrefix + integration; remark != nil {
+		cond.Reason, cond.Message = remark.Reason, remark.Message
+	}
+	meta.SetStatusCondition(&rec.Status.Conditions, cond)
+}
+
+// SetHeld replaces an integration's entries of status.published and status.remoteInfo.
+func SetHeld(rec *v1alpha1.DNSRecord, integration string, sets []v1alpha1.DNSPublishedSet, remoteInfo map[string]string) {
 	others := slices.DeleteFunc(rec.Status.Published, func(set v1alpha1.DNSPublishedSet) bool { return set.Integration == integration })
 	rec.Status.Published = slices.Concat(others, sets)
 	SortPublished(rec.Status.Published)
+	if delete(rec.Status.RemoteInfo, integration); len(remoteInfo) > 0 {
+		if rec.Status.RemoteInfo == nil {
+			rec.Status.RemoteInfo = map[string]map[string]string{}
+		}
+		rec.Status.RemoteInfo[integration] = maps.Clone(remoteInfo)
+	}
 }
 
 // SortPublished puts sets in the order that status.published keeps.
 func SortPublished(sets []v1alpha1.DNSPublishedSet) {
 	slices.SortFunc(sets, func(a, b v1alpha1.DNSPublishedSet) int {
-		return cmp.Or(cmp.Compare(a.Integration, b.Integration), cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.Name, b.Name), cmp.Compare(a.RecordType, b.RecordType))
+		return cmp.Or(cmp.Compare(a.Integration, b.Integration), cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.Name, b.Name), cmp.Compare(a.RecordType, b.RecordType),
+			cmp.Compare(a.SetIdentifier, b.SetIdentifier))
 	})
 }
 
 // Forget removes all that the status says of an integration.
 func Forget(rec *v1alpha1.DNSRecord, integration string) {
 	meta.RemoveStatusCondition(&rec.Status.Conditions, conditionPrefix+integration)
-	SetPublished(rec, integration, nil)
+	SetHeld(rec, integration, nil, nil)
 }
 
 // Save derives Ready, and writes the status if it differs from before. A change of Ready's reason is an Event.
@@ -124,7 +149,7 @@ func summarize(rec *v1alpha1.DNSRecord, route record.Route) (ready metav1.Condit
 	reporters := slices.Sorted(slices.Values(Reporters(rec)))
 	failed := slices.IndexFunc(reporters, func(name string) bool {
 		cond := Current(rec, name)
-		return cond != nil && cond.Status != metav1.ConditionTrue
+		return cond != nil && cond.Status != metav1.ConditionTrue && cond.Reason != ReasonMoving
 	})
 	switch {
 	case failed >= 0:

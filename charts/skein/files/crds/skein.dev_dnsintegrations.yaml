@@ -41,7 +41,7 @@ spec:
         description: |-
           DNSIntegration connects Skein to a DNS service that holds some zones.
           It runs as a Deployment of its own, the only process that is given the service's credentials.
-          Deleting it leaves its records in the zones.
+          Deleting it leaves its records in the zones, unless deletionPolicy says otherwise.
         properties:
           apiVersion:
             description: |-
@@ -64,6 +64,78 @@ spec:
             description: DNSIntegrationSpec says which service holds which zones,
               and how to reach it.
             properties:
+              adoptFrom:
+                description: AdoptFrom lets DNSRecords take over the sets of an external-dns.
+                properties:
+                  externalDNSOwner:
+                    description: ExternalDNSOwner is its --txt-owner-id, which is
+                      "default" if it was given none.
+                    maxLength: 255
+                    minLength: 1
+                    type: string
+                  txtPrefix:
+                    description: TXTPrefix is its --txt-prefix.
+                    maxLength: 128
+                    type: string
+                  txtSuffix:
+                    description: TXTSuffix is its --txt-suffix.
+                    maxLength: 128
+                    type: string
+                  txtWildcardReplacement:
+                    description: TXTWildcardReplacement is its --txt-wildcard-replacement.
+                    maxLength: 63
+                    type: string
+                required:
+                - externalDNSOwner
+                type: object
+                x-kubernetes-validations:
+                - message: external-dns has a prefix or a suffix, never both; remove
+                    one
+                  rule: '!has(self.txtPrefix) || !has(self.txtSuffix)'
+              allow:
+                description: Allow grants names to namespaces. Without it, every namespace
+                  may have every name, and none may adopt.
+                items:
+                  description: DNSGrant lets some namespaces have some names.
+                  properties:
+                    adopt:
+                      description: Adopt lets a DNSRecord with spec.adopt take over
+                        a set that has no owner.
+                      type: boolean
+                    names:
+                      description: Names are full names. "*.example.com" is every
+                        name below example.com. Without it, the grant is of all.
+                      items:
+                        maxLength: 255
+                        pattern: ^\s*(\*|[-\w\x{80}-\x{10FFFF}]+)(\.[-\w\x{80}-\x{10FFFF}]+)*\.?\s*$
+                        type: string
+                      maxItems: 256
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    namespaces:
+                      description: Namespaces are names, and prefixes that end in
+                        *. Without it, the grant is for all.
+                      items:
+                        maxLength: 63
+                        pattern: ^([-a-z0-9]+\*?|\*)$
+                        type: string
+                      maxItems: 256
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  type: object
+                maxItems: 128
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
+              deletionPolicy:
+                description: DeletionPolicy says what deleting this integration does
+                  to the sets that it owns. The default is Retain.
+                enum:
+                - Retain
+                - Delete
+                type: string
               env:
                 description: Env holds the provider's settings.
                 items:
@@ -78,14 +150,156 @@ spec:
                       description: 'Value is passed on as it is written: $(NAME) is
                         not expanded.'
                       type: string
+                    valueFrom:
+                      description: ValueFrom is as in a pod. Its Secrets and ConfigMaps
+                        are those of skein-system.
+                      properties:
+                        configMapKeyRef:
+                          description: Selects a key of a ConfigMap.
+                          properties:
+                            key:
+                              description: |-
+                                The key to select from the ConfigMap's Data field.
+                                Keys in the BinaryData field are not currently propagated to container env vars.
+                              type: string
+                            name:
+                              default: ""
+                              description: |-
+                                Name of the referent.
+                                This field is effectively required, but due to backwards compatibility is
+                                allowed to be empty. Instances of this type with an empty value here are
+                                almost certainly wrong.
+                                More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                              type: string
+                            optional:
+                              description: Specify whether the ConfigMap or its key
+                                must be defined
+                              type: boolean
+                          required:
+                          - key
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        fieldRef:
+                          description: |-
+                            Selects a field of the pod: supports metadata.name, metadata.namespace, `metadata.labels['<KEY>']`, `metadata.annotations['<KEY>']`,
+                            spec.nodeName, spec.serviceAccountName, status.hostIP, status.podIP, status.podIPs.
+                          properties:
+                            apiVersion:
+                              description: Version of the schema the FieldPath is
+                                written in terms of, defaults to "v1".
+                              type: string
+                            fieldPath:
+                              description: Path of the field to select in the specified
+                                API version.
+                              type: string
+                          required:
+                          - fieldPath
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        fileKeyRef:
+                          description: |-
+                            FileKeyRef selects a key of the env file.
+                            Requires the EnvFiles feature gate to be enabled.
+                          properties:
+                            key:
+                              description: |-
+                                The key within the env file. An invalid key will prevent the pod from starting.
+                                The keys defined within a source may consist of any printable ASCII characters except '='.
+                                During Alpha stage of the EnvFiles feature gate, the key size is limited to 128 characters.
+                              type: string
+                            optional:
+                              default: false
+                              description: |-
+                                Specify whether the file or its key must be defined. If the file or key
+                                does not exist, then the env var is not published.
+                                If optional is set to true and the specified key does not exist,
+                                the environment variable will not be set in the Pod's containers.
+
+                                If optional is set to false and the specified key does not exist,
+                                an error will be returned during Pod creation.
+                              type: boolean
+                            path:
+                              description: |-
+                                The path within the volume from which to select the file.
+                                Must be relative and may not contain the '..' path or start with '..'.
+                              type: string
+                            volumeName:
+                              description: The name of the volume mount containing
+                                the env file.
+                              type: string
+                          required:
+                          - key
+                          - path
+                          - volumeName
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        resourceFieldRef:
+                          description: |-
+                            Selects a resource of the container: only resources limits and requests
+                            (limits.cpu, limits.memory, limits.ephemeral-storage, requests.cpu, requests.memory and requests.ephemeral-storage) are currently supported.
+                          properties:
+                            containerName:
+                              description: 'Container name: required for volumes,
+                                optional for env vars'
+                              type: string
+                            divisor:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              description: Specifies the output format of the exposed
+                                resources, defaults to "1"
+                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              x-kubernetes-int-or-string: true
+                            resource:
+                              description: 'Required: resource to select'
+                              type: string
+                          required:
+                          - resource
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        secretKeyRef:
+                          description: Selects a key of a secret in the pod's namespace
+                          properties:
+                            key:
+                              description: The key of the secret to select from.  Must
+                                be a valid secret key.
+                              type: string
+                            name:
+                              default: ""
+                              description: |-
+                                Name of the referent.
+                                This field is effectively required, but due to backwards compatibility is
+                                allowed to be empty. Instances of this type with an empty value here are
+                                almost certainly wrong.
+                                More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                              type: string
+                            optional:
+                              description: Specify whether the Secret or its key must
+                                be defined
+                              type: boolean
+                          required:
+                          - key
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
                   required:
                   - name
                   type: object
+                  x-kubernetes-validations:
+                  - message: give value or valueFrom, not both
+                    rule: '!has(self.value) || !has(self.valueFrom)'
                 maxItems: 64
                 type: array
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              maxDeletes:
+                description: |-
+                  MaxDeletes is how many sets may be deleted in ten minutes. Past it, all deletes wait until a
+                  person agrees with the annotation that the Ready condition gives. By default there is no limit.
+                format: int32
+                minimum: 0
+                type: integer
               ownerID:
                 description: |-
                   OwnerID marks the record sets that this cluster owns. By default it is derived from the
@@ -97,18 +311,59 @@ spec:
                 - message: must be lower-case letters, digits and inner hyphens, because
                     it becomes part of a DNS name
                   rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+              podAnnotations:
+                additionalProperties:
+                  type: string
+                description: PodAnnotations are put on the provider's pod, such as
+                  for a secret store's injector.
+                type: object
+              policy:
+                description: Policy says which changes are made. The default is Sync.
+                enum:
+                - Sync
+                - UpsertOnly
+                - Observe
+                type: string
               provider:
                 description: Provider is the kind of DNS service.
                 properties:
+                  args:
+                    description: Args replace the image's arguments.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  cmd:
+                    description: Command replaces the image's entrypoint.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  image:
+                    description: |-
+                      Image runs beside Skein's engine, and is given the variables. It is a provider built on
+                      Skein's SDK or, if name is webhook, an external-dns webhook provider.
+                    minLength: 1
+                    type: string
                   name:
-                    description: Name is the provider's name. rfc2136 serves BIND
-                      and other servers that take dynamic updates.
-                    enum:
-                    - rfc2136
+                    description: Name is rfc2136, aws, azure, cloudflare, desec, gcore
+                      or webhook. With image, it may be any name.
+                    maxLength: 63
+                    pattern: ^[A-Za-z0-9][-.A-Za-z0-9]*$
                     type: string
                 required:
                 - name
                 type: object
+                x-kubernetes-validations:
+                - fieldPath: .name
+                  message: must be rfc2136, aws, azure, cloudflare, desec, gcore or
+                    webhook; for a provider of your own, set image too
+                  rule: has(self.image) || self.name.lowerAscii() in ['rfc2136', 'aws',
+                    'azure', 'cloudflare', 'desec', 'gcore', 'webhook']
+                - fieldPath: .image
+                  message: cmd and args are for a custom image; set image, or remove
+                    them
+                  rule: has(self.image) || !has(self.cmd) && !has(self.args)
               secretRef:
                 description: SecretRef names a Secret in skein-system that holds more
                   settings. They win over env.
@@ -146,6 +401,13 @@ spec:
                 required:
                 - name
                 type: object
+              serviceAccountName:
+                description: |-
+                  ServiceAccountName names a ServiceAccount in skein-system for the provider's pod, such as one
+                  that has a cloud workload identity. Skein gives it the rights that the pod needs in the cluster.
+                maxLength: 253
+                pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                type: string
               sources:
                 description: Sources are the kinds of object from which DNSRecords
                   are made for this integration.
@@ -154,6 +416,9 @@ spec:
                     are made.
                   enum:
                   - gateway
+                  - service
+                  - ingress
+                  - dnsendpoint
                   type: string
                 type: array
                 x-kubernetes-list-type: set
@@ -167,8 +432,8 @@ spec:
                   maxLength: 190
                   type: string
                   x-kubernetes-validations:
-                  - message: must be a domain name in ASCII, such as example.com
-                    rule: self.matches(r'^\s*[\w-]{1,63}(\.[\w-]{1,63})*\.?\s*$')
+                  - message: must be a domain name, such as example.com
+                    rule: self.matches(r'^\s*[\w\pL\pM\pN-]{1,63}(\.[\w\pL\pM\pN-]{1,63})*\.?\s*$')
                 maxItems: 256
                 minItems: 1
                 type: array
@@ -177,6 +442,12 @@ spec:
             - provider
             - zones
             type: object
+            x-kubernetes-validations:
+            - fieldPath: .deletionPolicy
+              message: only the policy Sync deletes records; use that, or deletionPolicy
+                Retain
+              rule: '!has(self.deletionPolicy) || self.deletionPolicy == ''Retain''
+                || !has(self.policy) || self.policy == ''Sync'''
           status:
             description: DNSIntegrationStatus says whether the provider runs and can
               read its zones.
@@ -251,6 +522,18 @@ spec:
               report:
                 description: Report is written by the provider's pod.
                 properties:
+                  approval:
+                    description: Approval is the value of the annotation skein.dev/approve-deletes
+                      that lets exactly those go ahead.
+                    type: string
+                  emptied:
+                    description: Emptied says that an integration which is being deleted
+                      with its records has none left.
+                    type: boolean
+                  heldDeletes:
+                    description: HeldDeletes is how many deletes wait because of maxDeletes.
+                    format: int32
+                    type: integer
                   problem:
                     description: Problem is empty if every zone works. Otherwise it
                       names the cause and the fix.

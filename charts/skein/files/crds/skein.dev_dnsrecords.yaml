@@ -62,6 +62,10 @@ spec:
             description: DNSRecordSpec describes a record set. Every field may be
               changed.
             properties:
+              adopt:
+                description: Adopt takes over a set that exists and has no owner.
+                  The DNSIntegration's allow must grant that.
+                type: boolean
               integration:
                 description: Integration names the only DNSIntegration to write to.
                   Without it, every one that has the zone is used.
@@ -74,24 +78,37 @@ spec:
                 maxLength: 255
                 type: string
                 x-kubernetes-validations:
-                - message: must be @ or a domain name in ASCII with labels of at most
-                    63 characters, such as www, *.apps or www.example.com
-                  rule: self.matches(r'^\s*(@|(\*|[\w-]{1,63})(\.[\w-]{1,63})*\.?)\s*$')
+                - message: must be @ or a domain name with labels of at most 63 characters,
+                    such as www, *.apps or www.example.com
+                  rule: self.matches(r'^\s*(@|(\*|[\w\pL\pM\pN-]{1,63})(\.[\w\pL\pM\pN-]{1,63})*\.?)\s*$')
                 - message: the label _skein is reserved for ownership markers
                   rule: '!(''.'' + self.trim().lowerAscii() + ''.'').contains(''._skein.'')'
+              properties:
+                additionalProperties:
+                  type: string
+                description: Properties are a provider's own settings, such as Cloudflare's
+                  proxied.
+                maxProperties: 32
+                type: object
               recordType:
-                description: RecordType is the type of the set.
-                enum:
-                - A
-                - AAAA
-                - CNAME
-                - TXT
-                - MX
-                - SRV
-                - CAA
-                - NS
-                - PTR
+                description: RecordType is A, AAAA, CNAME, TXT, MX, SRV, CAA, NS,
+                  PTR, HTTPS or SVCB.
+                maxLength: 10
                 type: string
+                x-kubernetes-validations:
+                - message: must be A, AAAA, CNAME, TXT, MX, SRV, CAA, NS, PTR, HTTPS
+                    or SVCB
+                  rule: self.upperAscii() in ['A', 'AAAA', 'CNAME', 'TXT', 'MX', 'SRV',
+                    'CAA', 'NS', 'PTR', 'HTTPS', 'SVCB']
+              setIdentifier:
+                description: SetIdentifier tells apart sets of one name and type,
+                  such as Route 53's weighted ones.
+                maxLength: 128
+                type: string
+              shared:
+                description: 'Shared lets other shared DNSRecords add their values
+                  to the set: those in a namespace of this name, in any cluster.'
+                type: boolean
               targets:
                 description: |-
                   Targets are the set's values, written as in a zone file. Host names are always full names.
@@ -105,7 +122,7 @@ spec:
                 x-kubernetes-list-type: atomic
               ttl:
                 description: TTL is how many seconds resolvers may keep an answer.
-                  The default is 60.
+                  The default is 60, or the provider's minimum if that is higher.
                 format: int32
                 minimum: 0
                 type: integer
@@ -116,8 +133,8 @@ spec:
                 maxLength: 190
                 type: string
                 x-kubernetes-validations:
-                - message: must be a domain name in ASCII, such as example.com
-                  rule: self.matches(r'^\s*[\w-]{1,63}(\.[\w-]{1,63})*\.?\s*$')
+                - message: must be a domain name, such as example.com
+                  rule: self.matches(r'^\s*[\w\pL\pM\pN-]{1,63}(\.[\w\pL\pM\pN-]{1,63})*\.?\s*$')
             required:
             - name
             - recordType
@@ -127,47 +144,61 @@ spec:
             - fieldPath: .targets
               message: each target of an A record must be an IPv4 address, such as
                 192.0.2.10
-              rule: self.recordType != 'A' || self.targets.all(t, isIP(t.trim()) &&
-                !t.contains(':'))
+              rule: self.recordType.upperAscii() != 'A' || self.targets.all(t, isIP(t.trim())
+                && !t.contains(':')) || size(self.targets) == 1 && has(self.properties)
+                && self.properties.exists(k, k.matches('(?i)^alias(hostedzoneid)?$'))
             - fieldPath: .targets
               message: each target of an AAAA record must be an IPv6 address, such
                 as 2001:db8::10
-              rule: self.recordType != 'AAAA' || self.targets.all(t, isIP(t.trim())
-                && t.contains(':'))
+              rule: self.recordType.upperAscii() != 'AAAA' || self.targets.all(t,
+                isIP(t.trim()) && t.contains(':')) || size(self.targets) == 1 && has(self.properties)
+                && self.properties.exists(k, k.matches('(?i)^alias(hostedzoneid)?$'))
             - fieldPath: .targets
               message: a CNAME record has exactly one target
-              rule: self.recordType != 'CNAME' || size(self.targets) == 1
+              rule: self.recordType.upperAscii() != 'CNAME' || size(self.targets)
+                == 1
             - fieldPath: .targets
               message: each target must be a full host name, such as web.example.com;
                 for an address, use recordType A or AAAA
-              rule: '!(self.recordType in [''CNAME'', ''NS'', ''PTR'']) || self.targets.all(t,
-                t.matches(r''^\s*[\w-]{1,63}(\.[\w-]{1,63})*\.?\s*$'') && t.contains(''.'')
-                && !isIP(t.trim()))'
+              rule: '!(self.recordType.upperAscii() in [''CNAME'', ''NS'', ''PTR''])
+                || self.targets.all(t, t.matches(r''^\s*[\w\pL\pM\pN-]{1,63}(\.[\w\pL\pM\pN-]{1,63})*\.?\s*$'')
+                && t.contains(''.'') && !isIP(t.trim()))'
             - fieldPath: .targets
               message: each target of an MX record must be a preference and a full
                 host name, such as '10 mail.example.com'
-              rule: self.recordType != 'MX' || self.targets.all(t, t.matches(r'^\s*\d{1,5}\s+[\w-]*\.[\w.-]*\s*$'))
+              rule: self.recordType.upperAscii() != 'MX' || self.targets.all(t, t.matches(r'^\s*\d{1,5}\s+[\w\pL\pM\pN-]*\.[\w\pL\pM\pN.-]*\s*$'))
             - fieldPath: .targets
               message: each target of an SRV record must be a priority, a weight,
                 a port and a full host name, such as '0 5 443 web.example.com'
-              rule: self.recordType != 'SRV' || self.targets.all(t, t.matches(r'^\s*(\d{1,5}\s+){3}[\w-]*\.[\w.-]*\s*$'))
+              rule: self.recordType.upperAscii() != 'SRV' || self.targets.all(t, t.matches(r'^\s*(\d{1,5}\s+){3}[\w\pL\pM\pN-]*\.[\w\pL\pM\pN.-]*\s*$'))
             - fieldPath: .targets
               message: each target of a CAA record must be flags, a tag and a value,
                 such as '0 issue letsencrypt.org'
-              rule: self.recordType != 'CAA' || self.targets.all(t, t.matches(r'^\s*\d{1,3}\s+[A-Za-z0-9]+\s+\S'))
+              rule: self.recordType.upperAscii() != 'CAA' || self.targets.all(t, t.matches(r'^\s*\d{1,3}\s+[A-Za-z0-9]+\s+\S'))
+            - fieldPath: .targets
+              message: each target of an HTTPS or SVCB record must be a priority,
+                a full host name or a dot, and any parameters, such as '1 . alpn=h2'
+              rule: '!(self.recordType.upperAscii() in [''HTTPS'', ''SVCB'']) || self.targets.all(t,
+                t.matches(r''^\s*\d{1,5}\s+\S*\.''))'
+            - fieldPath: .shared
+              message: a CNAME has one value, and properties belong to a whole set,
+                so neither can be shared
+              rule: '!has(self.shared) || !self.shared || self.recordType.upperAscii()
+                != ''CNAME'' && !has(self.properties)'
             - fieldPath: .zone
               message: the name @ is a zone's apex, so say which zone
               rule: has(self.zone) || self.name.trim() != '@'
             - fieldPath: .name
               message: a name that ends in a dot is a full name, and must be inside
                 spec.zone
-              rule: '!has(self.zone) || !self.name.trim().endsWith(''.'') || (''.''
-                + self.name.trim().lowerAscii()).endsWith(''.'' + self.zone.trim().lowerAscii()
-                + ''.'') || (''.'' + self.name.trim().lowerAscii()).endsWith(''.''
+              rule: '!has(self.zone) || !self.name.trim().endsWith(''.'') || (self.name
+                + self.zone).matches(''[^[:ascii:]]'') || (''.'' + self.name.trim().lowerAscii()).endsWith(''.''
+                + self.zone.trim().lowerAscii() + ''.'') || (''.'' + self.name.trim().lowerAscii()).endsWith(''.''
                 + self.zone.trim().lowerAscii())'
             - fieldPath: .name
               message: a zone's apex cannot be a CNAME; use A or AAAA
-              rule: self.recordType != 'CNAME' || self.name.trim() != '@'
+              rule: self.recordType.upperAscii() != 'CNAME' || self.name.trim() !=
+                '@'
           status:
             description: DNSRecordStatus says where a record is served.
             properties:
@@ -253,6 +284,9 @@ spec:
                     recordType:
                       description: RecordType is its type.
                       type: string
+                    setIdentifier:
+                      description: SetIdentifier is its identifier, if it has one.
+                      type: string
                     zone:
                       description: Zone is the zone that holds it.
                       type: string
@@ -264,6 +298,14 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              remoteInfo:
+                additionalProperties:
+                  additionalProperties:
+                    type: string
+                  type: object
+                description: RemoteInfo holds what each integration's provider notes
+                  about the set, such as its ID.
+                type: object
             type: object
         required:
         - spec

@@ -23,7 +23,7 @@ type Provider struct {
 // Limits keeps a batch of ordinary records and their markers well inside one
 // message. [Provider.Apply] rejects one that does not fit, and the engine halves it.
 func (*Provider) Limits(context.Context, string) (provider.Limits, error) {
-	return provider.Limits{MaxChanges: 200}, nil
+	return provider.Limits{MaxChanges: 200, Conditional: true}, nil
 }
 
 // List transfers the zone.

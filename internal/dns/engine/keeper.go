@@ -1,0 +1,184 @@
+package engine
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	toolscache "k8s.io/client-go/tools/cache"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/dns/plan"
+	"github.com/skein-project/skein/internal/dns/record"
+	"github.com/skein-project/skein/provider"
+)
+
+// byFQDN indexes DNSRecords by the full name that they ask for.
+const byFQDN = "fqdn"
+
+var indexers = toolscache.Indexers{byFQDN: func(obj any) ([]string, error) {
+	return []string{record.FQDN(&obj.(*v1alpha1.DNSRecord).Spec)}, nil
+}}
+
+// keeper is all that the engine knows between passes. It reads DNSRecords from a
+// store, named by namespace/name, and knows of no API server.
+type keeper struct {
+	records toolscache.Indexer
+	// confirm is asked before any delete whether the integration is still as it was.
+	confirm func(context.Context, *v1alpha1.DNSIntegration) error
+
+	zones map[string]*zone
+	// routes and generation are those of the last complete pass.
+	routes     record.Routes
+	generation int64
+	lastChange time.Time
+	guard      guard
+	// guarded are the places where deletes wait for the guard.
+	guarded map[place]bool
+	notes   map[string]*note
+
+	mu       sync.Mutex
+	verdicts map[string]*verdict
+}
+
+// note is what the provider has said about one generation of a record.
+type note struct {
+	uid        types.UID
+	generation int64
+
+	// rejection stands until retry. The wait grows, since finding a bad record can take many calls.
+	rejection error
+	retry     time.Time
+	wait      time.Duration
+
+	staged   *provider.Condition
+	stagedAt time.Time
+
+	// normal is what Normalize made of wanted.
+	wanted, normal *provider.RecordSet
+}
+
+func newKeeper(in *v1alpha1.DNSIntegration, records toolscache.Indexer, opts Options) *keeper {
+	k := &keeper{
+		records:  records,
+		confirm:  func(context.Context, *v1alpha1.DNSIntegration) error { return nil },
+		zones:    map[string]*zone{},
+		guard:    newGuard(in),
+		notes:    map[string]*note{},
+		verdicts: map[string]*verdict{},
+	}
+	owner := plan.Owner{ID: in.Status.OwnerID}
+	if from := in.Spec.AdoptFrom; from != nil {
+		owner.Predecessor = plan.ExternalDNS{
+			Owner: strings.TrimSpace(from.ExternalDNSOwner), Cipher: opts.MarkerCipher,
+			Prefix: strings.ToLower(from.TXTPrefix), Suffix: strings.ToLower(from.TXTSuffix), WildcardReplacement: from.TXTWildcardReplacement,
+		}
+	}
+	for _, name := range record.Zones(in) {
+		k.zones[name] = &zone{name: name, owner: owner, provider: opts.Provider, interval: opts.ListInterval, backlog: map[string]bool{}}
+	}
+	return k
+}
+
+// settle lists the zones that are due and runs one pass. It returns the records whose verdicts changed.
+func (k *keeper) settle(ctx context.Context, in *v1alpha1.DNSIntegration, routes record.Routes, dirty []string) ([]string, error) {
+	p := newPass(k, in, routes)
+	if len(dirty) > 0 {
+		k.lastChange = time.Now()
+	}
+	everything := in.Generation != k.generation || !maps.EqualFunc(routes, k.routes, slices.Equal)
+	var listing sync.WaitGroup
+	for _, z := range k.zones {
+		if !time.Now().Before(z.due) {
+			everything, p.fresh[z] = true, true
+			listing.Go(func() { z.list(ctx) })
+		}
+	}
+	listing.Wait()
+
+	k.generation = 0 // if this pass fails, the next covers every record
+	if err := p.run(ctx, dirty, everything); err != nil {
+		return nil, err
+	}
+	k.generation, k.routes = in.Generation, routes
+	for _, z := range k.zones {
+		if z.err == nil && !z.throttled {
+			z.backoff = 0
+		}
+		if len(z.backlog) == 0 {
+			z.gatheringSince = time.Time{}
+		}
+	}
+
+	var changed []string
+	for name, e := range p.entries {
+		if k.store(name, p.judge(e)) {
+			changed = append(changed, name)
+		}
+	}
+	return changed, nil
+}
+
+// idle returns how long the keeper has nothing to do, if no record changes.
+func (k *keeper) idle() time.Duration {
+	wait := time.Hour
+	for _, z := range k.zones {
+		wait = min(wait, time.Until(z.nextPass()))
+	}
+	return wait
+}
+
+// verdict returns the last verdict on a record, or an empty one.
+func (k *keeper) verdict(name string) verdict {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if v := k.verdicts[name]; v != nil {
+		return *v
+	}
+	return verdict{}
+}
+
+// store keeps a verdict, and reports whether it is news. A nil one is for a record that does not exist.
+func (k *keeper) store(name string, v *verdict) bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if v == nil {
+		delete(k.verdicts, name)
+		if n := k.notes[name]; n != nil && (n.uid != "" || n.rejection == nil) {
+			delete(k.notes, name)
+		}
+		return false
+	}
+	if last := k.verdicts[name]; last != nil && v.equal(*last) {
+		return false
+	}
+	k.verdicts[name] = v
+	return true
+}
+
+// report says whether the zones work, and what waits for a person.
+func (k *keeper) report(in *v1alpha1.DNSIntegration) v1alpha1.DNSProviderReport {
+	const maxProblems = 5
+	report := v1alpha1.DNSProviderReport{HeldDeletes: int32(k.guard.held), Approval: k.guard.approval, Emptied: in.Emptying()}
+	var problems []string
+	for _, name := range slices.Sorted(maps.Keys(k.zones)) {
+		z := k.zones[name]
+		if z.err != nil && len(problems) < maxProblems && !slices.Contains(problems, z.err.Error()) {
+			problems = append(problems, z.err.Error())
+		}
+		report.Emptied = report.Emptied && z.view != nil && len(z.view.MarkedNames()) == 0
+	}
+	if in.Emptying() && !report.Emptied && len(problems) == 0 {
+		for _, name := range slices.Sorted(maps.Keys(k.notes)) {
+			if err := k.notes[name].rejection; err != nil && len(problems) < maxProblems {
+				problems = append(problems, "cannot remove the set of DNSRecord "+name+": "+err.Error())
+			}
+		}
+	}
+	report.Problem = strings.Join(problems, ". Also, ")
+	return report
+}

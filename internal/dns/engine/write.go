@@ -1,0 +1,165 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/skein-project/skein/internal/dns/plan"
+	"github.com/skein-project/skein/provider"
+)
+
+// shortWait is the longest that a write waits for its turn in place. For longer, the zone is paused and the others go on.
+const shortWait = 2 * time.Second
+
+// writer applies steps to one zone, in as few calls as its limits allow.
+type writer struct {
+	*zone
+	// blameConflicts has a conflict isolated like a rejection. It is for one that a new listing did not cure.
+	blameConflicts bool
+
+	written  []plan.Step
+	rejected map[string]error // by record
+}
+
+// write applies steps until they are done, or the zone is paused or unavailable. It reports whether it found the view stale.
+func (w *writer) write(ctx context.Context, steps []plan.Step) (stale bool) {
+	for len(steps) > 0 {
+		n := batchSize(steps, w.limits)
+		err := w.isolate(ctx, steps[:n])
+		_, throttled := errors.AsType[*provider.ThrottledError](err)
+		switch {
+		case throttled:
+			w.resume, w.throttled = w.retryAt(err), true
+			return false
+		case errors.Is(err, provider.ErrConflict):
+			return true
+		case err != nil:
+			w.fail(ctx, err)
+			return false
+		}
+		steps = steps[n:]
+	}
+	return false
+}
+
+// batchSize returns how many of the first steps fit in one batch: at least one.
+func batchSize(steps []plan.Step, limits provider.Limits) int {
+	over := func(n, limit int) bool { return limit > 0 && n > limit }
+	var changes, values, bytes int
+	for i, step := range steps {
+		changes += len(step.Changes)
+		for _, change := range step.Changes {
+			for _, set := range []*provider.RecordSet{change.Old, change.New} {
+				if set == nil {
+					continue
+				}
+				for _, value := range set.Values {
+					values, bytes = values+1, bytes+len(value)
+				}
+			}
+		}
+		if i > 0 && (over(changes, limits.MaxChanges) || over(values, limits.MaxBatchValues) || over(bytes, limits.MaxBatchBytes)) {
+			return i
+		}
+	}
+	return len(steps)
+}
+
+// isolate applies one batch. If that is rejected, it goes on without the steps
+// that the provider blames, or else tries each half until every bad step stands alone.
+func (w *writer) isolate(ctx context.Context, steps []plan.Step) error {
+	if len(steps) == 0 {
+		return nil
+	}
+	err := w.apply(ctx, steps)
+	switch {
+	case err == nil:
+		w.written = append(w.written, steps...)
+		log.FromContext(ctx).V(1).Info("Changed zone", "zone", w.name, "records", len(steps), "first", steps[0].Record)
+		return nil
+	case !w.isRejection(err):
+		return err
+	}
+	innocent := slices.DeleteFunc(slices.Clone(steps), func(step plan.Step) bool {
+		i := slices.IndexFunc(step.Changes, func(change provider.Change) bool { return change.Staged.Rejection != "" })
+		if i >= 0 {
+			w.rejected[step.Record] = fmt.Errorf("%w: %s", provider.ErrRejected, step.Changes[i].Staged.Rejection)
+		}
+		return i >= 0
+	})
+	switch {
+	case len(innocent) < len(steps):
+		return w.isolate(ctx, innocent)
+	case len(steps) == 1:
+		w.rejected[steps[0].Record] = err
+		return nil
+	}
+	half := len(steps) / 2
+	if err := w.isolate(ctx, steps[:half]); err != nil {
+		return err
+	}
+	return w.isolate(ctx, steps[half:])
+}
+
+func (w *writer) isRejection(err error) bool {
+	return errors.Is(err, provider.ErrRejected) || w.blameConflicts && errors.Is(err, provider.ErrConflict)
+}
+
+// apply makes all of the steps' changes, or if they are rejected, none.
+func (w *writer) apply(ctx context.Context, steps []plan.Step) error {
+	var changes []provider.Change
+	for _, step := range steps {
+		for i := range step.Changes {
+			step.Changes[i].Staged = new(provider.Staged)
+		}
+		changes = append(changes, step.Changes...)
+	}
+	if w.limits.MaxChanges != 1 {
+		return w.call(ctx, changes, 1)
+	}
+	for i := range changes {
+		if err := w.call(ctx, changes[i:i+1], len(changes)-i); err != nil {
+			if w.isRejection(err) {
+				w.undo(ctx, changes[:i])
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+// undo takes back a step's first changes, so that a rejected CNAME does not cost a name the address that made way for it.
+func (w *writer) undo(ctx context.Context, changes []provider.Change) {
+	for _, change := range slices.Backward(changes) {
+		back := provider.Change{Old: w.view.Set(plan.KeyOf(*change.Set())), New: change.Old, Staged: new(provider.Staged)}
+		if err := w.call(ctx, []provider.Change{back}, 0); err != nil {
+			log.FromContext(ctx).Error(err, "Cannot take back a change", "zone", w.name, "name", change.Set().Name)
+			w.doubt()
+			return
+		}
+	}
+}
+
+// call makes one call of Apply, once the budget has room for so many.
+func (w *writer) call(ctx context.Context, changes []provider.Change, room int) error {
+	if wait := time.Until(w.roomAt(w.limits.Writes, room)); wait > shortWait {
+		return &provider.ThrottledError{RetryAfter: wait}
+	} else if wait > 0 {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(wait):
+		}
+	}
+	err := w.provider.Apply(ctx, w.name, changes)
+	w.spend(w.limits.Writes, time.Now()) // the service counted it no later than this
+	if err == nil {
+		w.view.Apply(changes)
+	}
+	return err
+}
