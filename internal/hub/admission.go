@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -42,14 +43,14 @@ func (h *hub) serveAdmission(mgr ctrl.Manager) error {
 	if !address.IsValid() {
 		return nil
 	}
-	certificate := &servingCertificate{hub: h}
+	certificate := &kube.ServingCertificate{Service: webhookService, Trust: h.trustWebhook}
 	server := webhook.NewServer(webhook.Options{
 		Host:    address.Addr().String(),
 		Port:    int(address.Port()),
-		TLSOpts: []func(*tls.Config){func(config *tls.Config) { config.GetCertificate = certificate.get }},
+		TLSOpts: []func(*tls.Config){func(config *tls.Config) { config.GetCertificate = certificate.Get }},
 	})
 	server.Register("/admit", &admission.Webhook{Handler: admission.HandlerFunc(h.admit)})
-	return errors.Join(mgr.Add(server), certificate.watch(mgr))
+	return errors.Join(mgr.Add(server), certificate.Keep(mgr, h.managed.GetCache(), &admissionregistrationv1.ValidatingWebhookConfiguration{}))
 }
 
 func (h *hub) admit(ctx context.Context, req admission.Request) admission.Response {
