@@ -17,6 +17,7 @@ import (
 	"github.com/skein-project/skein/internal/dns/record"
 	"github.com/skein-project/skein/internal/testenv"
 	"github.com/skein-project/skein/provider"
+	"github.com/skein-project/skein/provider/providertest"
 )
 
 const zone = bindtest.Zone
@@ -40,6 +41,11 @@ func set(t *testing.T, name, recordType string, targets ...string) *provider.Rec
 	return &s
 }
 
+func TestContract(t *testing.T) {
+	_, p := start(t)
+	providertest.Run(t, p, zone)
+}
+
 func TestEveryTypeComesBackAsWritten(t *testing.T) {
 	_, p := start(t)
 	var creates, deletes []provider.Change
@@ -53,6 +59,8 @@ func TestEveryTypeComesBackAsWritten(t *testing.T) {
 		set(t, "_sip._tcp", "SRV", "0 5 5060 sip.elsewhere.test"),
 		set(t, "@", "CAA", "0 issue ca.example; account=1", `0 issuewild ";"`),
 		set(t, "sub", "NS", "ns.elsewhere.test"),
+		set(t, "@", "HTTPS", "1 . port=443 alpn=h3,h2 mandatory=port,alpn no-default-alpn", "2 alt.elsewhere.test ipv6hint=2001:DB8::1 ech=AEP+DQA="),
+		set(t, "_dns", "SVCB", `1 doh.elsewhere.test alpn=h2 dohpath=/q{?dns} key65400="a b;c" ohttp`),
 		set(t, "ptr", "PTR", "host.elsewhere.test"),
 	} {
 		creates = append(creates, provider.Change{New: s})
