@@ -38,8 +38,12 @@ func (f *clusterFlags) validate() error {
 	if f.timeout <= 0 {
 		return fmt.Errorf("--timeout %v leaves no time; pass a duration such as 5m", f.timeout)
 	}
-	if f.namespace != "" && len(validation.IsDNS1123Label(f.namespace)) > 0 {
-		return fmt.Errorf("-n %q cannot name a namespace; use lower-case letters, digits and inner hyphens", f.namespace)
+	return checkNamespace(f.namespace)
+}
+
+func checkNamespace(namespace string) error {
+	if namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0 {
+		return fmt.Errorf("-n %q cannot name a namespace; use lower-case letters, digits and inner hyphens", namespace)
 	}
 	return nil
 }

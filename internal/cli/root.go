@@ -53,7 +53,7 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
 		newDemoCommand(), newInstallCommand(), newUninstallCommand(), newJoinCommand(), newLeaveCommand(),
-		newKubeconfigCommand(), newStatusCommand(), newLabCommand(), newImageCommand(),
+		newKubeconfigCommand(), newStatusCommand(), newImportCommand(), newDNSCommand(), newLabCommand(), newImageCommand(),
 	)
 	return root
 }

@@ -21,8 +21,9 @@ func newUninstallCommand() *cobra.Command {
 		Long: `Take a cluster out of its project, stop Skein and its gateways, clean the nodes,
 and delete the namespace skein-system with all that is in it.
 
-No DNS zone is changed. Skein's CRDs and your objects stay, unless you pass
---purge. The CRDs of Gateway API and Multi-Cluster Services always stay.`,
+No DNS zone is changed, unless you pass --delete-dns-records. Skein's CRDs and
+your objects stay, unless you pass --purge.
+The CRDs of Gateway API and Multi-Cluster Services always stay.`,
 		Example: `  skein uninstall --context west --hub-context east
   skein uninstall --context east --purge`,
 		Args: argsNamed(),
@@ -45,6 +46,7 @@ No DNS zone is changed. Skein's CRDs and your objects stay, unless you pass
 	flags.StringVar(&hubContext, "hub-context", "", "the context of the cluster's hub, if that is another cluster")
 	flags.BoolVar(&removal.Force, "force", false, "remove a hub that has workers or slices, and take a worker out of the slices that list it")
 	flags.BoolVar(&removal.Purge, "purge", false, "also remove Skein's CRDs, all their objects, and the projects' namespaces")
+	flags.BoolVar(&removal.DeleteDNSRecords, "delete-dns-records", false, "first delete the DNSIntegrations, and from their zones every record that this cluster owns")
 	flags.StringVar(&removal.Image, "image", "", "the image that cleans the nodes (default: the installed one, else $"+imageVariable+")")
 	return cmd
 }

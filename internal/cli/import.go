@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/skein-project/skein/internal/dnsplan"
+	"github.com/skein-project/skein/internal/importer"
+)
+
+// inputFlags are the flags of every command that reads what `skein import` reads.
+type inputFlags struct {
+	paths []string
+	importer.Options
+}
+
+func (f *inputFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVarP(&f.paths, "filename", "f", nil, "a `file`, a directory, or - for standard input; may be repeated")
+	cmd.Flags().StringVar(&f.Zone, "zone", "", "the zone of the zone files, and their first origin (default: each file's SOA or $ORIGIN)")
+}
+
+func (f *inputFlags) read(cmd *cobra.Command) (*importer.Result, error) {
+	if f.Zone != "" {
+		if err := importer.CheckZone(f.Zone); err != nil {
+			return nil, fmt.Errorf("--zone: %w", err)
+		}
+	}
+	return importer.Import(f.paths, cmd.InOrStdin(), f.Options)
+}
+
+func printNote(w io.Writer, mark string, note importer.Note) {
+	fmt.Fprintln(w, mark, printable(note.String()))
+}
+
+func newImportCommand() *cobra.Command {
+	var input inputFlags
+	cmd := &cobra.Command{
+		Use:   "import -f FILE|DIR|-",
+		Short: "Convert Phonebook's manifests and zone files to Skein's manifests",
+		Long: `Print Skein's manifests for Phonebook's DNSIntegrations and DNSRecords, and for
+zone files. Skein's own objects pass through. It needs no cluster.
+
+What cannot be converted is named on standard error, and makes the exit status 1.
+The output then holds all the rest.`,
+		Example: `  skein import -f example.com.zone -n dns > records.yaml
+  kubectl get dnsintegrations.se.quencer.io,dnsrecords.se.quencer.io -A -o yaml | skein import -f -`,
+		Args: argsNamed(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if len(input.paths) == 0 {
+				return usageError(cmd, errors.New("-f is needed"))
+			}
+			if err := checkNamespace(input.Namespace); err != nil {
+				return err
+			}
+			if input.Integration != "" && len(validation.IsDNS1123Subdomain(input.Integration)) > 0 {
+				return fmt.Errorf("--integration %q cannot name a DNSIntegration; use lower-case letters, digits and inner hyphens", input.Integration)
+			}
+			result, err := input.read(cmd)
+			if err != nil {
+				return err
+			}
+			out := bufio.NewWriter(cmd.OutOrStdout())
+			if err := errors.Join(result.WriteYAML(out), out.Flush()); err != nil {
+				return err
+			}
+			marks := map[importer.Level]string{importer.Skipped: "- skipped", importer.Warning: "!", importer.Foreign: "✗", importer.Lost: "✗"}
+			for _, note := range result.Notes {
+				printNote(cmd.ErrOrStderr(), marks[note.Level], note)
+			}
+			wrote := "wrote " + dnsplan.Count(len(result.Objects), "object")
+			if lost := result.Count(importer.Lost) + result.Count(importer.Foreign); lost > 0 {
+				return fmt.Errorf("%s, and left out %s of the input, named above", wrote, dnsplan.Count(lost, "part"))
+			}
+			fmt.Fprintln(cmd.ErrOrStderr(), "✓", wrote)
+			return nil
+		},
+	}
+	input.addTo(cmd)
+	cmd.Flags().StringVarP(&input.Namespace, "namespace", "n", "", "the namespace of the objects that have none (default: left to kubectl)")
+	cmd.Flags().StringVar(&input.Integration, "integration", "", "pin the zone files' records to this DNSIntegration (default: all that have the zone)")
+	return cmd
+}

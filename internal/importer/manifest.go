@@ -1,0 +1,157 @@
+package importer
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	kjson "sigs.k8s.io/json"
+	"sigs.k8s.io/yaml"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+)
+
+// object is one object of the input.
+type object struct {
+	*unstructured.Unstructured
+	// where is its file, the line at which its document starts, its kind and its name.
+	where string
+}
+
+func (o *object) is(group, kind string) bool {
+	gvk := o.GroupVersionKind()
+	return gvk.Group == group && gvk.Kind == kind
+}
+
+var (
+	separatorPattern = regexp.MustCompile(`(?m)^---(\s|$)`)
+	yamlLinePattern  = regexp.MustCompile(`\bline \d+`)
+)
+
+// readManifests reads YAML documents and JSON values. A broken document does not hide the others.
+func (j *job) readManifests(f *file) {
+	start, line := 0, 1
+	for _, at := range append(separatorPattern.FindAllStringIndex(f.text, -1), []int{len(f.text), len(f.text)}) {
+		document := f.text[start:at[0]]
+		first := line + strings.Count(document[:len(document)-len(strings.TrimLeft(document, " \t\n"))], "\n")
+		where := fmt.Sprintf("%s:%d", f.name, first)
+		trees, err := decodeDocument(document)
+		if err != nil {
+			// The parser counts lines from the start of the document.
+			text := yamlLinePattern.ReplaceAllStringFunc(err.Error(), func(match string) string {
+				n, _ := strconv.Atoi(strings.TrimPrefix(match, "line ")) // the pattern has only digits there
+				return fmt.Sprint("line ", line+n-1)
+			})
+			j.notef(Lost, where, "%s", strings.Join(strings.Fields(text), " "))
+		}
+		for _, tree := range trees {
+			j.readObject(where, tree, metav1.TypeMeta{})
+		}
+		start, line = at[1], line+strings.Count(f.text[start:at[1]], "\n")
+	}
+}
+
+// decodeDocument reads one YAML document, or JSON values in a row, as jq prints them.
+func decodeDocument(text string) (trees []any, err error) {
+	var values []json.RawMessage
+	for decoder := json.NewDecoder(strings.NewReader(text)); err == nil; {
+		var value json.RawMessage
+		if err = decoder.Decode(&value); err == nil {
+			values = append(values, value)
+		}
+	}
+	if !errors.Is(err, io.EOF) {
+		if len(values) > 0 && bytes.HasPrefix(values[0], []byte("{")) {
+			return nil, fmt.Errorf("JSON value %d: %w", len(values)+1, err) // YAML would stop after the first
+		}
+		value, err := yaml.YAMLToJSONStrict([]byte(text))
+		if err != nil {
+			return nil, err
+		}
+		values = []json.RawMessage{value}
+	}
+	trees = make([]any, len(values))
+	for i, value := range values {
+		if err := utiljson.Unmarshal(value, &trees[i]); err != nil {
+			return nil, err
+		}
+	}
+	return trees, nil
+}
+
+// readObject reads an object, or a list of them. The items of a typed list have their kind from it.
+func (j *job) readObject(where string, tree any, implied metav1.TypeMeta) {
+	if items, ok := tree.([]any); ok || tree == nil {
+		for _, item := range items {
+			j.readObject(where, item, implied)
+		}
+		return
+	}
+	content, _ := tree.(map[string]any)
+	obj := &object{Unstructured: &unstructured.Unstructured{Object: content}}
+	if obj.GetKind() == "" && implied.Kind != "" {
+		obj.SetAPIVersion(implied.APIVersion)
+		obj.SetKind(implied.Kind)
+	}
+	if obj.GetKind() == "" || obj.GetAPIVersion() == "" {
+		j.notef(Lost, where, "this is not a Kubernetes object: it needs an apiVersion and a kind")
+		return
+	}
+	if kind, isList := strings.CutSuffix(obj.GetKind(), "List"); isList && obj.GetName() == "" {
+		j.readObject(where, content["items"], metav1.TypeMeta{APIVersion: obj.GetAPIVersion(), Kind: kind})
+		return
+	}
+	obj.where = strings.TrimSpace(fmt.Sprintf("%s: %s %s", where, obj.GetKind(), strings.TrimPrefix(obj.GetNamespace()+"/"+obj.GetName(), "/")))
+	// The accessors of an Unstructured take a field of the wrong type for an absent one.
+	if err := decodeStrictly(content["metadata"], &metav1.ObjectMeta{}); err != nil {
+		j.notef(Lost, obj.where, "metadata: %v", err)
+	} else if obj.GetDeletionTimestamp() != nil {
+		j.notef(Skipped, obj.where, "it is being deleted")
+	} else {
+		j.objects = append(j.objects, obj)
+	}
+}
+
+// decodeStrictly fills a struct from a tree. A field that it has no place for is an error, since it would be lost.
+func decodeStrictly(tree, into any) error {
+	data, err := json.Marshal(tree)
+	if err != nil {
+		return err
+	}
+	unknown, err := kjson.UnmarshalStrict(data, into)
+	switch {
+	case err != nil:
+		return fmt.Errorf("%w; YAML needs quotes around text that looks like a number or a boolean", err)
+	case len(unknown) > 0:
+		return fmt.Errorf("%w; correct or remove it", unknown[0])
+	}
+	return nil
+}
+
+// passThrough keeps Skein's own objects, and the plain ones that are kept beside them.
+func passThrough(j *job) {
+	for _, obj := range j.take(func(o *object) bool {
+		return o.GroupVersionKind().Group == v1alpha1.GroupVersion.Group || o.is("", "Namespace") || o.is("", "Secret") || o.is("", "ConfigMap")
+	}) {
+		if owner := metav1.GetControllerOf(obj); owner != nil {
+			j.notef(Skipped, obj.where, "it is made by the %s %s", owner.Kind, owner.Name)
+			continue
+		}
+		if obj.GetNamespace() == "" && obj.GetKind() != "Namespace" && definitions()[obj.GetKind()].Scope != "Cluster" {
+			obj.SetNamespace(j.Namespace)
+		}
+		if j.emit(obj.where, obj.Unstructured) && obj.GetKind() == "Secret" {
+			j.notef(Warning, obj.where, secretInOutput)
+		}
+	}
+}
+
+const secretInOutput = "the output holds this Secret's values, so keep it out of version control"
