@@ -2,7 +2,7 @@
 // loopback server that counts requests and can fail any one of them, and a
 // clock that a test may hurry, with rate windows on it (clock.go).
 //
-// A fake embeds a [*Server], which gives it Calls and SetSpeed.
+// A fake embeds a [*Server], which gives it Calls and SetSpeed. zone.go shortens the providers' tests.
 package faketest
 
 import (
