@@ -26,6 +26,10 @@ func testAdmission(t *testing.T, cluster *testenv.Cluster) {
 		edit(in)
 		return in
 	}
+	edited := func(obj client.Object, edit func(*v1alpha1.DNSRecordSpec)) client.Object {
+		edit(&obj.(*v1alpha1.DNSRecord).Spec)
+		return obj
+	}
 	const z = "example.test"
 	for _, tc := range []struct {
 		name  string
@@ -38,6 +42,11 @@ func testAdmission(t *testing.T, cluster *testenv.Cluster) {
 		{"a service", record("", "_sip._tcp.example.test", "SRV", "0 5 443 web.example.test"), ""},
 		{"a null MX", record(z, "@", "MX", "0 ."), ""},
 		{"a CAA", record(z, "@", "CAA", `0 issue "ca.example; a=b"`), ""},
+		{"international names", record("xn--bcher-kva.test", "straße.bücher.test.", "cname", "例え.test"), ""},
+		{"a service binding", record(z, "@", "HTTPS", "1 . alpn=h2"), ""},
+		{"a binding with no host", record(z, "@", "HTTPS", "1 alpn=h2"), "spec.targets"},
+		{"an address alias", edited(record(z, "@", "A", "lb.test"), func(s *v1alpha1.DNSRecordSpec) { s.Properties = map[string]string{"AliasHostedZoneID": "Z1"} }), ""},
+		{"a shared CNAME", edited(record(z, "www", "CNAME", "a.test"), func(s *v1alpha1.DNSRecordSpec) { s.Shared = true }), "spec.shared"},
 		{"a bad address", record(z, "www", "A", "192.0.2.1", "192.0.2.300"), "spec.targets"},
 		{"IPv6 in an A record", record(z, "www", "A", "2001:db8::1"), "spec.targets"},
 		{"IPv4 in an AAAA record", record(z, "www", "AAAA", "192.0.2.1"), "spec.targets"},
@@ -56,6 +65,15 @@ func testAdmission(t *testing.T, cluster *testenv.Cluster) {
 		{"an unknown type", record(z, "www", "SOA", "x"), "spec.recordType"},
 		{"an integration", integration(func(*v1alpha1.DNSIntegration) {}), ""},
 		{"an unknown provider", integration(func(in *v1alpha1.DNSIntegration) { in.Spec.Provider.Name = "x" }), "spec.provider.name"},
+		{"a custom provider", integration(func(in *v1alpha1.DNSIntegration) { in.Spec.Provider = v1alpha1.DNSProvider{Name: "x", Image: "x"} }), ""},
+		{"arguments for no image", integration(func(in *v1alpha1.DNSIntegration) { in.Spec.Provider.Args = []string{"x"} }), "spec.provider.image"},
+		{"a grant", integration(func(in *v1alpha1.DNSIntegration) {
+			in.Spec.Allow = []v1alpha1.DNSGrant{{Namespaces: []string{"team-*"}, Names: []string{"*.Bücher.test."}}}
+		}), ""},
+		{"a grant with a star inside", integration(func(in *v1alpha1.DNSIntegration) { in.Spec.Allow = []v1alpha1.DNSGrant{{Names: []string{"a*.test"}}} }), "spec.allow"},
+		{"deletion that the policy forbids", integration(func(in *v1alpha1.DNSIntegration) {
+			in.Spec.Policy, in.Spec.DeletionPolicy = v1alpha1.DNSPolicyObserve, v1alpha1.DNSDeletionDelete
+		}), "spec.deletionPolicy"},
 		{"an unknown source", integration(func(in *v1alpha1.DNSIntegration) { in.Spec.Sources = []v1alpha1.DNSSource{"x"} }), "spec.sources"},
 		{"a bad zone", integration(func(in *v1alpha1.DNSIntegration) { in.Spec.Zones[0] = "a..b" }), "spec.zones"},
 		{"an owner that is no label", integration(func(in *v1alpha1.DNSIntegration) { in.Spec.OwnerID = "a.b" }), "spec.ownerID"},

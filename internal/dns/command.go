@@ -1,26 +1,29 @@
 package dns
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/skein-project/skein/internal/dns/engine"
-	"github.com/skein-project/skein/internal/dns/provider/rfc2136"
+	"github.com/skein-project/skein/internal/dns/plan"
+	"github.com/skein-project/skein/internal/dns/preview"
 	"github.com/skein-project/skein/provider"
 )
 
-// listInterval is how often a provider lists each zone, to repair drift.
-const listInterval = 30 * time.Second
+const (
+	// listInterval is how often a provider lists each zone, to repair drift, unless its service allows less.
+	listInterval = 30 * time.Second
+	// envMarkerKey holds the key of an external-dns whose markers are encrypted.
+	envMarkerKey = "EXTERNAL_DNS_TXT_ENCRYPT_AES_KEY"
+)
 
 // ProviderCommand returns `skeind provider NAME`, which a DNSIntegration's pod runs.
 func ProviderCommand() *cobra.Command {
-	opts := engine.Options{ListInterval: listInterval, HealthAddress: fmt.Sprintf(":%d", healthPort)}
+	opts := engine.Options{ListInterval: listInterval, HealthAddress: fmt.Sprintf(":%d", healthPort), PreviewAddress: fmt.Sprintf("127.0.0.1:%d", preview.Port)}
 	cmd := &cobra.Command{
 		Use:   "provider NAME",
 		Short: "Keep the zones of one DNSIntegration in step with its DNSRecords",
@@ -34,7 +37,7 @@ func ProviderCommand() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("find the API server: %w", err)
 			}
-			opts.Provider = openProvider(args[0], os.Getenv)
+			configure(&opts, args[0], provider.Getenv)
 			return engine.Run(cmd.Context(), cfg, opts)
 		},
 	}
@@ -43,25 +46,17 @@ func ProviderCommand() *cobra.Command {
 	return cmd
 }
 
-// openProvider returns the named provider. If its settings are wrong, it
-// returns one that says so, which puts the cause in the integration's status
-// and not in the log of a crashing pod.
-func openProvider(name string, getenv func(string) string) provider.Provider {
-	if name != "rfc2136" {
-		return unusable{fmt.Errorf("this image has no provider %q; correct spec.provider.name", name)}
+// configure gives an engine what its variables say. If they are wrong, its provider says so,
+// which puts the cause in the integration's status and not in the log of a crashing pod.
+func configure(opts *engine.Options, name string, getenv func(string) string) {
+	var err error
+	opts.Provider, err = openProvider(name, getenv)
+	if key := getenv(envMarkerKey); key != "" && err == nil {
+		if opts.MarkerCipher, err = plan.NewCipher(key); err != nil {
+			err = fmt.Errorf("%s: %w", envMarkerKey, err)
+		}
 	}
-	p, err := rfc2136.New(getenv)
 	if err != nil {
-		return unusable{err}
+		opts.Provider = unusable{err}
 	}
-	return p
-}
-
-// unusable is a provider whose every call fails with the same error.
-type unusable struct{ err error }
-
-func (u unusable) List(context.Context, string) ([]provider.RecordSet, error) { return nil, u.err }
-func (u unusable) Apply(context.Context, string, []provider.Change) error     { return u.err }
-func (u unusable) Limits(context.Context, string) (provider.Limits, error) {
-	return provider.Limits{}, u.err
 }

@@ -1,7 +1,10 @@
 package dns
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -10,105 +13,51 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
 
 	"github.com/skein-project/skein/api/v1alpha1"
-	"github.com/skein-project/skein/internal/dns/record"
 	"github.com/skein-project/skein/internal/kube"
+	"github.com/skein-project/skein/provider"
 )
 
 const (
 	// labelIntegration names the DNSIntegration of a provider's Deployment and pods.
 	labelIntegration = "skein.dev/dns-integration"
-	// providerAccount is the ServiceAccount of provider pods. The chart makes it.
+	// providerAccount is the ServiceAccount of provider pods that name none. The chart makes it.
 	providerAccount = "skein-dns-provider"
 	healthPort      = 8081
 	imageUser       = 65532
 )
 
-// providerEnv returns a provider's variables, sorted. The Secret's are
-// references, so that its values appear in no other object. They are listed
-// one by one, since envFrom would lose to env.
-func providerEnv(in *v1alpha1.DNSIntegration, secret *corev1.Secret) ([]corev1.EnvVar, error) {
-	env := map[string]corev1.EnvVar{}
-	for _, v := range in.Spec.Env {
-		// The kubelet expands $(NAME), and turns $$ back into $.
-		env[v.Name] = corev1.EnvVar{Name: v.Name, Value: strings.ReplaceAll(v.Value, "$", "$$")}
-	}
-	for _, k := range secretKeys(in, secret) {
-		if _, ok := secret.Data[k.Key]; !ok {
-			return nil, kube.Waitf("SecretKeyMissing", "the Secret %s/%s has no key %s; add it, or correct spec.secretRef.keys", secret.Namespace, secret.Name, k.Key)
-		}
-		env[k.Name] = corev1.EnvVar{Name: k.Name, ValueFrom: &corev1.EnvVarSource{
-			SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: secret.Name}, Key: k.Key},
-		}}
-	}
-	return slices.SortedFunc(maps.Values(env), func(a, b corev1.EnvVar) int { return strings.Compare(a.Name, b.Name) }), nil
-}
-
-// secretKeys returns the keys that the spec picks, or else all that can name a variable.
-func secretKeys(in *v1alpha1.DNSIntegration, secret *corev1.Secret) []v1alpha1.DNSSecretKey {
-	if ref := in.Spec.SecretRef; ref != nil && len(ref.Keys) > 0 {
-		return ref.Keys
-	}
-	var keys []v1alpha1.DNSSecretKey
-	for key := range secret.Data {
-		if len(validation.IsEnvVarName(key)) == 0 {
-			keys = append(keys, v1alpha1.DNSSecretKey{Key: key, Name: key})
-		}
-	}
-	return keys
-}
-
 // revision digests all that a provider pod takes in once, at its start. It is
 // one of the pod's arguments, so a change of any of it replaces the pod.
-func revision(in *v1alpha1.DNSIntegration, env []corev1.EnvVar, secret *corev1.Secret) string {
-	// The Secret's UID salts its values: a reader of the status cannot test guesses against them.
-	parts := []string{string(in.UID), string(secret.UID), in.Spec.Provider.Name, in.Status.OwnerID, strings.Join(record.Zones(in), ",")}
-	for _, v := range env {
-		value := v.Value
-		if v.ValueFrom != nil {
-			value = string(secret.Data[v.ValueFrom.SecretKeyRef.Key])
-		}
-		parts = append(parts, v.Name, value)
-	}
-	return kube.Digest(parts...)
+func revision(in *v1alpha1.DNSIntegration, vars variables) string {
+	adoptFrom := ptr.Deref(in.Spec.AdoptFrom, v1alpha1.DNSAdoptFrom{})
+	return kube.Digest(string(in.UID), in.Status.OwnerID, in.Spec.ServiceAccountName, vars.digest, fmt.Sprintf("%q %q %q", in.Spec.Zones, in.Spec.Provider, adoptFrom))
 }
 
-func providerDeployment(in *v1alpha1.DNSIntegration, env []corev1.EnvVar, image string) *appsv1.Deployment {
+func providerDeployment(in *v1alpha1.DNSIntegration, vars variables, image string) *appsv1.Deployment {
 	labels := map[string]string{
 		"app.kubernetes.io/name":      "skein",
 		"app.kubernetes.io/component": "dns-provider",
 		labelIntegration:              in.Name,
 	}
-	probe := func(path string, period, failures int32) *corev1.Probe {
-		return &corev1.Probe{
-			ProbeHandler:     corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromInt32(healthPort)}},
-			PeriodSeconds:    period,
-			TimeoutSeconds:   10,
-			FailureThreshold: failures,
-		}
-	}
-	container := corev1.Container{
-		Name:  "provider",
-		Image: image,
-		Args:  []string{"provider", in.Spec.Provider.Name, "--integration=" + in.Name, "--revision=" + in.Status.Revision},
-		Env:   env,
-		Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{
-			corev1.ResourceCPU:    resource.MustParse("10m"),
-			corev1.ResourceMemory: resource.MustParse("48Mi"),
-		}},
-		StartupProbe:             probe("/readyz", 1, 600),
-		LivenessProbe:            probe("/healthz", 20, 3),
-		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
-		SecurityContext: &corev1.SecurityContext{
-			RunAsNonRoot:             new(true),
-			RunAsUser:                new(int64(imageUser)),
-			AllowPrivilegeEscalation: new(false),
-			ReadOnlyRootFilesystem:   new(true),
-			Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
-			SeccompProfile:           &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+	pod := corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{Labels: maps.Clone(labels), Annotations: in.Spec.PodAnnotations},
+		Spec: corev1.PodSpec{
+			ServiceAccountName: cmp.Or(in.Spec.ServiceAccountName, providerAccount),
+			NodeSelector:       map[string]string{corev1.LabelOSStable: "linux"},
+			EnableServiceLinks: new(false),
+			Tolerations:        kube.LeaveDeadNodes(),
+			Containers:         []corev1.Container{engineContainer(in, vars, image)},
 		},
+	}
+	if in.Spec.ServiceAccountName != "" {
+		// Azure injects an identity only into pods with this label. AWS and Google look at the account alone.
+		pod.Labels["azure.workload.identity/use"] = "true"
+	}
+	if in.Spec.Provider.Image != "" {
+		addSidecar(&pod.Spec, in.Spec.Provider)
 	}
 	return &appsv1.Deployment{
 		ObjectMeta: metav1.ObjectMeta{
@@ -121,16 +70,67 @@ func providerDeployment(in *v1alpha1.DNSIntegration, env []corev1.EnvVar, image 
 			// With replicas left at its default of one, a person can scale a provider to zero.
 			Strategy: appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType},
 			Selector: &metav1.LabelSelector{MatchLabels: labels},
-			Template: corev1.PodTemplateSpec{
-				ObjectMeta: metav1.ObjectMeta{Labels: labels},
-				Spec: corev1.PodSpec{
-					ServiceAccountName: providerAccount,
-					NodeSelector:       map[string]string{corev1.LabelOSStable: "linux"},
-					EnableServiceLinks: new(false),
-					Tolerations:        kube.LeaveDeadNodes(),
-					Containers:         []corev1.Container{container},
-				},
-			},
+			Template: pod,
+		},
+	}
+}
+
+func engineContainer(in *v1alpha1.DNSIntegration, vars variables, image string) corev1.Container {
+	probe := func(path string, period, failures int32) *corev1.Probe {
+		return &corev1.Probe{
+			ProbeHandler:     corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromInt32(healthPort)}},
+			PeriodSeconds:    period,
+			TimeoutSeconds:   10,
+			FailureThreshold: failures,
+		}
+	}
+	name := strings.ToLower(in.Spec.Provider.Name)
+	if in.Spec.Provider.Image != "" && name != providerWebhook {
+		name = providerSidecar
+	}
+	container := unprivileged("provider", image)
+	container.Args = []string{"provider", name, "--integration=" + in.Name, "--revision=" + in.Status.Revision}
+	container.Env = vars.env
+	container.StartupProbe, container.LivenessProbe = probe("/readyz", 1, 600), probe("/healthz", 20, 3)
+	return container
+}
+
+// addSidecar runs a custom image beside the engine. The image gets the service's credentials and not
+// the cluster's, and the engine the reverse.
+func addSidecar(pod *corev1.PodSpec, custom v1alpha1.DNSProvider) {
+	engine, sidecar := &pod.Containers[0], unprivileged("custom", custom.Image)
+	sidecar.Command, sidecar.Args, sidecar.Env = custom.Command, custom.Args, engine.Env
+	engine.Env = slices.DeleteFunc(slices.Clone(engine.Env), func(v corev1.EnvVar) bool { return v.Name != provider.EnvEndpoint && v.Name != envMarkerKey })
+
+	sidecar.VolumeMounts = []corev1.VolumeMount{
+		{Name: "socket", MountPath: path.Dir(provider.Socket)},
+		{Name: "tmp", MountPath: "/tmp"},
+		// Kubernetes mounts no token where a container has a mount already.
+		{Name: "no-token", MountPath: "/var/run/secrets/kubernetes.io/serviceaccount", ReadOnly: true},
+	}
+	engine.VolumeMounts = sidecar.VolumeMounts[:1]
+	for _, mount := range sidecar.VolumeMounts {
+		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: mount.Name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+	}
+	pod.Containers = append(pod.Containers, sidecar)
+}
+
+func unprivileged(name, image string) corev1.Container {
+	return corev1.Container{
+		Name:  name,
+		Image: image,
+		Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{
+			corev1.ResourceCPU:    resource.MustParse("10m"),
+			corev1.ResourceMemory: resource.MustParse("48Mi"),
+		}},
+		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
+		SecurityContext: &corev1.SecurityContext{
+			RunAsNonRoot:             new(true),
+			RunAsUser:                new(int64(imageUser)),
+			AllowPrivilegeEscalation: new(false),
+			ReadOnlyRootFilesystem:   new(true),
+			Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+			SeccompProfile:           &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 		},
 	}
 }

@@ -29,6 +29,9 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 	if err := setupIntegrations(ctx, mgr, opts); err != nil {
 		return fmt.Errorf("set up DNSIntegrations: %w", err)
 	}
+	if err := setupAccounts(mgr); err != nil {
+		return fmt.Errorf("set up providers' accounts: %w", err)
+	}
 	if err := setupRecords(mgr); err != nil {
 		return fmt.Errorf("set up DNSRecords: %w", err)
 	}

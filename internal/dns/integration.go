@@ -10,7 +10,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -21,16 +20,20 @@ import (
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/dns/record"
+	"github.com/skein-project/skein/internal/dns/status"
 	"github.com/skein-project/skein/internal/kube"
 )
 
-// +kubebuilder:rbac:groups=skein.dev,resources=dnsintegrations,verbs=list;watch
+// +kubebuilder:rbac:groups=skein.dev,resources=dnsintegrations,verbs=list;watch;patch
 // +kubebuilder:rbac:groups=skein.dev,resources=dnsintegrations/status,verbs=update
 // +kubebuilder:rbac:groups=apps,resources=deployments,verbs=list;watch
 // +kubebuilder:rbac:groups=apps,namespace=skein-system,resources=deployments,verbs=get;create;patch
 // +kubebuilder:rbac:groups="",namespace=skein-system,resources=secrets,verbs=list;watch
 // +kubebuilder:rbac:groups="",resources=namespaces,resourceNames=kube-system,verbs=get
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+
+// finalizerRecords keeps an integration whose deletionPolicy is Delete until its provider has emptied its zones.
+const finalizerRecords = "dns.skein.dev/records"
 
 // integrations runs a provider for each DNSIntegration, and says whether it works.
 type integrations struct {
@@ -67,7 +70,7 @@ func (r *integrations) usersOf(ctx context.Context, secret client.Object) []reco
 	}
 	var requests []reconcile.Request
 	for _, in := range list.Items {
-		if ref := in.Spec.SecretRef; ref != nil && ref.Name == secret.GetName() {
+		if usesSecret(&in, secret.GetName()) {
 			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Name: in.Name}})
 		}
 	}
@@ -75,22 +78,25 @@ func (r *integrations) usersOf(ctx context.Context, secret client.Object) []reco
 }
 
 func (r *integrations) sync(ctx context.Context, in *v1alpha1.DNSIntegration) (kube.Ready, error) {
+	emptied := in.Status.Report.Emptied && in.Status.Report.Revision == in.Status.Revision
+	mustEmpty := in.Spec.DeletionPolicy == v1alpha1.DNSDeletionDelete && !emptied
+	if deleting := !in.DeletionTimestamp.IsZero(); !deleting || !mustEmpty { // none can be added to what is being deleted
+		if err := kube.SetFinalizer(ctx, r.Client, in, finalizerRecords, mustEmpty); err != nil {
+			return kube.Ready{}, err
+		}
+	}
 	in.Status.OwnerID = cmp.Or(in.Spec.OwnerID, r.clusterID)
+	if !in.DeletionTimestamp.IsZero() && !mustEmpty {
+		return kube.Ready{}, kube.Waitf("Deleting", "the integration is being deleted, and changes its zones no more")
+	}
 	in.Status.Revision = "" // until the settings are known to be whole, no pod may write
-	if !in.DeletionTimestamp.IsZero() {
-		return kube.Ready{}, kube.Waitf("Deleting", "the integration is being deleted; its records stay in their zones")
-	}
-	secret, err := r.secret(ctx, in)
+	vars, err := readVariables(ctx, r, in)
 	if err != nil {
 		return kube.Ready{}, err
 	}
-	env, err := providerEnv(in, secret)
-	if err != nil {
-		return kube.Ready{}, err
-	}
-	in.Status.Revision = revision(in, env, secret)
+	in.Status.Revision = revision(in, vars)
 
-	deployment := providerDeployment(in, env, r.image)
+	deployment := providerDeployment(in, vars, r.image)
 	if err := kube.Apply(ctx, r.Client, deployment); err != nil {
 		return kube.Ready{}, err
 	}
@@ -101,28 +107,18 @@ func (r *integrations) sync(ctx context.Context, in *v1alpha1.DNSIntegration) (k
 	return kube.Ready{Message: fmt.Sprintf("the provider lists %.1000s", strings.Join(record.Zones(in), ", "))}, nil
 }
 
-// secret returns the integration's Secret, or an empty one if it names none.
-func (r *integrations) secret(ctx context.Context, in *v1alpha1.DNSIntegration) (*corev1.Secret, error) {
-	secret := &corev1.Secret{}
-	if in.Spec.SecretRef == nil {
-		return secret, nil
-	}
-	key := client.ObjectKey{Namespace: v1alpha1.SystemNamespace, Name: in.Spec.SecretRef.Name}
-	switch err := r.Get(ctx, key, secret); {
-	case apierrors.IsNotFound(err):
-		return nil, kube.Waitf("SecretMissing", "there is no Secret %s in the namespace %s; create it there, or correct spec.secretRef.name", key.Name, key.Namespace)
-	case err != nil:
-		return nil, fmt.Errorf("read Secret %s: %w", key, err)
-	}
-	return secret, nil
-}
-
 // providerProblem returns nil only if a pod with the current settings runs, and has listed every zone.
 func providerProblem(in *v1alpha1.DNSIntegration, deployment *appsv1.Deployment) error {
-	reported := in.Status.Report.Revision == in.Status.Revision
-	switch {
-	case reported && in.Status.Report.Problem != "":
-		return kube.Waitf("ProviderFailed", "%s", in.Status.Report.Problem)
+	report := in.Status.Report
+	switch reported := report.Revision == in.Status.Revision; {
+	case in.Emptying():
+		return kube.Waitf("Deleting", "%s; to leave the records in their zones instead, set spec.deletionPolicy to Retain",
+			cmp.Or(report.Problem, "the provider is deleting the integration's records"))
+	case reported && report.Problem != "":
+		return kube.Waitf("ProviderFailed", "%s", report.Problem)
+	case reported && report.HeldDeletes > 0:
+		return kube.Waitf(status.ReasonDeletesHeld, "%d deletes wait, because maxDeletes was passed; `skein dns plan` lists them. To agree: kubectl annotate --overwrite dnsintegration %s %s=%s",
+			report.HeldDeletes, in.Name, v1alpha1.AnnotationApproveDeletes, report.Approval)
 	case reported && deployment.Status.AvailableReplicas > 0:
 		return nil
 	}

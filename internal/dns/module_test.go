@@ -3,14 +3,20 @@ package dns
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/dns/bindtest"
+	"github.com/skein-project/skein/internal/dns/status"
+	"github.com/skein-project/skein/internal/kube"
 	"github.com/skein-project/skein/internal/testenv"
 )
 
@@ -24,11 +30,14 @@ func TestModule(t *testing.T) {
 
 	t.Run("admission", func(t *testing.T) { testAdmission(t, r.Cluster) })
 	r.story(t, "an integration says what is wrong", testIntegration)
+	r.story(t, "a custom image with an identity", testCustomImage)
 	r.story(t, "a record's life", testLife)
 	r.story(t, "only what is owned is changed", testOwnership)
 	r.story(t, "drift and outages", testDrift)
 	r.story(t, "records outlive a provider and an integration", testAbsence)
 	r.story(t, "split horizon", testSplitHorizon)
+	r.story(t, "a record moves to another integration", testMove)
+	r.story(t, "deletes that are held, and deletes that are asked for", testDeletes)
 	r.story(t, "a burst with one bad record", testBurst)
 
 	installGatewayAPI()
@@ -128,7 +137,13 @@ func testLife(t *testing.T, r rig) {
 
 	r.edit(t, rec, func() { rec.Spec.Name = "www.nowhere.test" })
 	r.await(t, rec, "NoIntegration", "www.nowhere.test")
-	r.bind.Await(t, "any.other.test", "TXT")
+	r.bind.Must(t, "any.other.test", "TXT", `"a \"b\"; c"`) // a typo takes nothing down
+
+	change(func(s *v1alpha1.DNSRecordSpec) {
+		s.Name, s.RecordType, s.Targets = "Bücher.example.test", "https", []string{"1 . port=8443 alpn=h2"}
+	})
+	r.bind.Must(t, "xn--bcher-kva.example.test", "HTTPS", `1 . alpn="h2" port="8443"`)
+	r.bind.Must(t, "any.other.test", "TXT")
 
 	change(func(s *v1alpha1.DNSRecordSpec) { s.Name = "example.test" })
 	r.edit(t, rec, func() { rec.Spec.RecordType, rec.Spec.Targets = "CNAME", []string{"lb.elsewhere.test"} })
@@ -271,6 +286,88 @@ func testSplitHorizon(t *testing.T, public rig) {
 	public.await(t, rec, "ZoneUnavailable", "cannot remove the record")
 	public.remove(t, in)
 	public.remove(t, rec)
+}
+
+func testMove(t *testing.T, r rig) {
+	start := func(name string, zone v1alpha1.DNSZone) *v1alpha1.DNSIntegration {
+		in, secret := r.newIntegration(name, zone)
+		r.MustCreate(t, secret, in)
+		r.await(t, in, "ProviderStarting", "")
+		return in
+	}
+	r.runPod(t, start("from", bindtest.Zone), never)
+	to := start("to", bindtest.OtherZone)
+	rec := newRecord("www", "www", "A", "192.0.2.1")
+	r.MustCreate(t, rec)
+	r.await(t, rec, "Ready", "from")
+
+	r.edit(t, rec, func() { rec.Spec.Zone = bindtest.OtherZone })
+	r.AwaitObject(t, rec, func() bool {
+		cond := status.Current(rec, "from")
+		return cond != nil && cond.Reason == status.ReasonMoving
+	})
+	r.bind.Must(t, www, "A", "192.0.2.1")
+
+	r.runPod(t, to, never)
+	r.bind.Await(t, www, "A")
+	r.bind.Must(t, "www.other.test", "A", "192.0.2.1")
+	r.AwaitObject(t, rec, func() bool {
+		return len(rec.Finalizers) == 1 && len(rec.Status.Published) == 1 && len(rec.Status.Conditions) == 2
+	})
+}
+
+func testDeletes(t *testing.T, r rig) {
+	in, p := r.runIntegration(t, "lab", "", never)
+	r.edit(t, in, func() { in.Spec.MaxDeletes, in.Spec.DeletionPolicy = new(int32(0)), v1alpha1.DNSDeletionDelete })
+	rec, other := newRecord("www", "www", "A", "192.0.2.1"), newRecord("other", "other", "A", "192.0.2.2")
+	r.MustCreate(t, rec, other)
+	r.awaitRecords(t, 2)
+
+	testenv.Must(t, r.Delete(t.Context(), rec))
+	r.await(t, rec, "DeletesHeld", "maxDeletes")
+	r.await(t, in, "DeletesHeld", "kubectl annotate")
+	r.bind.Must(t, www, "A", "192.0.2.1")
+	_, approval, _ := strings.Cut(kube.NotReady(in), v1alpha1.AnnotationApproveDeletes+"=")
+	r.edit(t, in, func() { in.Annotations = map[string]string{v1alpha1.AnnotationApproveDeletes: approval} })
+	r.AwaitGone(t, rec)
+	r.await(t, in, "Ready", "")
+
+	r.remove(t, in)
+	r.mustBeBare(t, p)
+	r.await(t, other, "NoIntegration", "")
+}
+
+func testCustomImage(t *testing.T, r rig) {
+	in, secret := r.newIntegration("custom", bindtest.Zone)
+	token := &corev1.Secret{ObjectMeta: testenv.Named(v1alpha1.SystemNamespace, "token"), StringData: map[string]string{"key": "one"}}
+	in.Spec.Provider = v1alpha1.DNSProvider{Name: "mine", Image: "mine:1", Command: []string{"/mine"}, Args: []string{"-v"}}
+	in.Spec.ServiceAccountName = "identity"
+	in.Spec.Env = []v1alpha1.DNSVariable{{Name: "TOKEN", ValueFrom: &corev1.EnvVarSource{
+		SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: token.Name}, Key: "key"},
+	}}}
+	r.MustCreate(t, secret, token, in)
+	r.await(t, in, "ProviderStarting", "")
+
+	deployment := &appsv1.Deployment{ObjectMeta: testenv.Named(v1alpha1.SystemNamespace, in.Status.Deployment)}
+	testenv.Must(t, r.Get(t.Context(), client.ObjectKeyFromObject(deployment), deployment))
+	pod := deployment.Spec.Template.Spec
+	engine, custom := pod.Containers[0], pod.Containers[1]
+	if pod.ServiceAccountName != "identity" || engine.Args[1] != providerSidecar || len(engine.Env) > 0 ||
+		custom.Image != "mine:1" || !slices.Equal(slices.Concat(custom.Command, custom.Args), []string{"/mine", "-v"}) || custom.Env[len(custom.Env)-1].Name != "TOKEN" {
+		t.Errorf("the pod is %+v", pod)
+	}
+	r.edit(t, token, func() { token.StringData = map[string]string{"key": "two"} })
+	r.AwaitObject(t, deployment, func() bool { return !slices.Equal(deployment.Spec.Template.Spec.Containers[0].Args, engine.Args) })
+
+	cfg := rest.CopyConfig(r.Config)
+	cfg.Impersonate.UserName = "system:serviceaccount:skein-system:identity"
+	identity, err := client.New(cfg, client.Options{Scheme: r.Scheme()})
+	testenv.Must(t, err)
+	testenv.Await(t, func() error { return identity.List(t.Context(), &v1alpha1.DNSRecordList{}) })
+	r.remove(t, in)
+	testenv.Await(t, func() error {
+		return expect(apierrors.IsForbidden(identity.List(t.Context(), &v1alpha1.DNSRecordList{})), "the account keeps its rights")
+	})
 }
 
 func testBurst(t *testing.T, r rig) {

@@ -85,7 +85,7 @@ func (r *records) sync(ctx context.Context, rec *v1alpha1.DNSRecord) error {
 	for _, name := range involved {
 		// A provider's own word on this generation stands, so the two never overwrite each other.
 		cond := status.Current(rec, name)
-		if why := kube.NotReady(existing[name]); why != "" && (cond == nil || cond.Reason == reasonNotReady) {
+		if why := kube.NotReady(existing[name]); why != "" && existing[name].Status.Report.HeldDeletes == 0 && (cond == nil || cond.Reason == reasonNotReady) {
 			status.SetProblem(rec, name, kube.Waitf(reasonNotReady, "the integration is not ready: %s", why))
 		}
 	}

@@ -50,6 +50,9 @@ type rig struct {
 func newRig(t *testing.T) rig {
 	r := rig{Cluster: testenv.NewCluster(t), writes: &atomic.Int64{}}
 	r.operator, r.provider = r.as(t, "dns"), r.as(t, "provider")
+	r.MustCreate(t,
+		&rbacv1.ClusterRoleBinding{ObjectMeta: testenv.Named("", accountsBinding), RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "skein-provider"}},
+		&rbacv1.RoleBinding{ObjectMeta: testenv.Named(v1alpha1.SystemNamespace, accountsBinding), RoleRef: rbacv1.RoleRef{Kind: "Role", Name: "skein-provider"}})
 	return r
 }
 
@@ -183,13 +186,14 @@ func (r rig) runPod(t *testing.T, in *v1alpha1.DNSIntegration, interval time.Dur
 	flags := ProviderCommand().Flags()
 	testenv.Must(t, flags.Parse(container.Args[1:]))
 
-	p := &pod{Provider: openProvider(flags.Arg(0), func(name string) string { return env[name] })}
 	opts := engine.Options{
 		Integration:  flags.Lookup("integration").Value.String(),
 		Revision:     flags.Lookup("revision").Value.String(),
-		Provider:     p,
 		ListInterval: interval,
 	}
+	configure(&opts, flags.Arg(0), func(name string) string { return env[name] })
+	p := &pod{Provider: opts.Provider}
+	opts.Provider = p
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan error, 1)
 	go func() { done <- engine.Run(ctx, r.provider, opts) }()

@@ -142,7 +142,7 @@ func (p *pass) judgeWanting(e *entry, z *zone) (state, *kube.Waiting) {
 var reasonPattern = regexp.MustCompile(`^[A-Za-z]\w{0,63}$`)
 
 func (p *pass) judgeServed(e *entry, z *zone) (state, *kube.Waiting) {
-	if n := p.noted(e.claim.Record, e); n != nil && n.staged != nil && (n.staged.Ready || z.listed.Before(n.stagedAt)) {
+	if n := p.noted(e.claim.Record, e); n != nil && n.staged != nil && (n.staged.Ready || !z.listed.After(n.stagedAt)) {
 		why := kube.Waitf(n.staged.Reason, "%.1000s", n.staged.Message)
 		if !reasonPattern.MatchString(why.Reason) { // the API server would refuse the whole status
 			why.Reason = "Staged"

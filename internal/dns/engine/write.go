@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,9 @@ import (
 
 // shortWait is the longest that a write waits for its turn in place. For longer, the zone is paused and the others go on.
 const shortWait = 2 * time.Second
+
+// errBudget marks a wait that the engine chose, to keep within the service's rates.
+var errBudget = errors.New("the write budget is spent")
 
 // writer applies steps to one zone, in as few calls as its limits allow.
 type writer struct {
@@ -35,6 +39,9 @@ func (w *writer) write(ctx context.Context, steps []plan.Step) (stale bool) {
 		switch {
 		case throttled:
 			w.resume, w.throttled = w.retryAt(err), true
+			if !errors.Is(err, errBudget) && w.due.Before(w.resume) {
+				w.due = w.resume // the service wants no listing either
+			}
 			return false
 		case errors.Is(err, provider.ErrConflict):
 			return true
@@ -123,10 +130,9 @@ func (w *writer) apply(ctx context.Context, steps []plan.Step) error {
 		return w.call(ctx, changes, 1)
 	}
 	for i := range changes {
-		if err := w.call(ctx, changes[i:i+1], len(changes)-i); err != nil {
-			if w.isRejection(err) {
-				w.undo(ctx, changes[:i])
-			}
+		if err := w.call(ctx, changes[i:i+1], len(changes)-i); w.isRejection(err) {
+			return cmp.Or(w.undo(ctx, changes[:i]), err)
+		} else if err != nil {
 			return err
 		}
 	}
@@ -134,21 +140,20 @@ func (w *writer) apply(ctx context.Context, steps []plan.Step) error {
 }
 
 // undo takes back a step's first changes, so that a rejected CNAME does not cost a name the address that made way for it.
-func (w *writer) undo(ctx context.Context, changes []provider.Change) {
+func (w *writer) undo(ctx context.Context, changes []provider.Change) error {
 	for _, change := range slices.Backward(changes) {
 		back := provider.Change{Old: w.view.Set(plan.KeyOf(*change.Set())), New: change.Old, Staged: new(provider.Staged)}
 		if err := w.call(ctx, []provider.Change{back}, 0); err != nil {
-			log.FromContext(ctx).Error(err, "Cannot take back a change", "zone", w.name, "name", change.Set().Name)
-			w.doubt()
-			return
+			return fmt.Errorf("put back %s: %w", plan.KeyOf(*change.Set()), err)
 		}
 	}
+	return nil
 }
 
 // call makes one call of Apply, once the budget has room for so many.
 func (w *writer) call(ctx context.Context, changes []provider.Change, room int) error {
 	if wait := time.Until(w.roomAt(w.limits.Writes, room)); wait > shortWait {
-		return &provider.ThrottledError{RetryAfter: wait}
+		return errors.Join(errBudget, &provider.ThrottledError{RetryAfter: wait})
 	} else if wait > 0 {
 		select {
 		case <-ctx.Done():

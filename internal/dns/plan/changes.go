@@ -100,7 +100,8 @@ func (z *Zone) leave(m marker, staying []part) []provider.Change {
 	if set := z.Set(m.key); set != nil {
 		like = *set
 	}
-	if changes := z.publish(next, like); len(changes) > 0 {
+	// A set that is missing is for those who stay to put back. They may be unable to, and that must not keep anyone from leaving.
+	if changes := slices.DeleteFunc(z.publish(next, like), func(c provider.Change) bool { return c.Old == nil }); len(changes) > 0 {
 		return changes
 	}
 	return z.withdraw(m.key)

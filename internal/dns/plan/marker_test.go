@@ -5,29 +5,39 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"github.com/skein-project/skein/internal/dns/record"
 	"github.com/skein-project/skein/provider"
 )
 
 // These strings are in users' zones. If this test fails, the code is wrong.
 func TestMarkerFormat(t *testing.T) {
-	m := marker{"shop/www", provider.RecordSet{Name: "www.example.test", Type: "MX", TTL: 60, Values: []string{"10 a.test.", "20 b.test."}}}
-	const (
-		name = "c32775e566f2003bdce7-east._skein.example.test"
-		text = "v=skein1 name=www.example.test type=MX ttl=60 record=shop/www value=10%20a.test. value=20%20b.test."
-	)
-	if got := markerName(keyOf(m.set), "east", "example.test"); got != name {
-		t.Errorf("name is %s, want %s", got, name)
+	key := Key{Name: "www.example.test", Type: "MX"}
+	weighted := Key{Name: "www.example.test", Type: "A", SetID: "eu west"}
+	for key, want := range map[Key]string{key: "c32775e566f2003bdce7-east._skein.example.test", weighted: "91d36e277df7b9cf42f8-east._skein.example.test"} {
+		if got := markerName(key, "east", "example.test"); got != want {
+			t.Errorf("the name is %s, want %s", got, want)
+		}
 	}
-	if got := m.text(); got != text {
-		t.Errorf("text is %s, want %s", got, text)
+	alone := marker{key: key, parts: []part{{record: "shop/www"}}}
+	for text, m := range map[string]marker{
+		"v=skein1 name=www.example.test type=MX record=shop/www": alone,
+		"v=skein1 name=www.example.test type=A id=eu%20west keep=proxied=true record=shop/www": {
+			key: weighted, kept: map[string]string{"proxied": "true"}, parts: alone.parts,
+		},
+		"v=skein1 name=www.example.test type=MX shared=shop record=shop/a ttl=60 value=10%20a.test. value=20%20b.test. record=shop/b": {
+			key: key, shared: "shop", parts: []part{{"shop/a", 60, []string{"10 a.test.", "20 b.test."}}, {record: "shop/b"}},
+		},
+	} {
+		if got := m.text(); got != text {
+			t.Errorf("the text is %s, want %s", got, text)
+		}
+		if got, err := parseMarker([]string{provider.QuoteText(text + " counter=3 suspect=west@2 flag")}); err != nil || !got.equal(m) {
+			t.Errorf("with unknown fields, %s reads as %+v, %v", text, got, err)
+		}
 	}
-	got, err := parseMarker([]string{provider.QuoteText(text + " shared=shop counter=3 suspect=west@2 flag")})
-	if diff := cmp.Diff(m, got, cmp.AllowUnexported(marker{})); err != nil || diff != "" {
-		t.Errorf("unknown fields are not skipped: %v %s", err, diff)
+	if got, err := parseMarker([]string{`"v=skein1 name=www.example.test type=MX ttl=60 record=shop/www value=10%20a.test."`}); err != nil || !got.equal(alone) {
+		t.Errorf("values in a marker that is not shared read as %+v, %v", got, err)
 	}
 	if _, err := parseMarker([]string{`"v=skein2 anything"`}); !errors.Is(err, errNewerMarker) {
 		t.Errorf("a later version gives %v", err)
@@ -36,22 +46,21 @@ func TestMarkerFormat(t *testing.T) {
 
 func TestMarkerRoundTrip(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		want := marker{"shop/www", provider.RecordSet{
-			Name:   rapid.StringMatching(`(\*|[a-z_]{1,63})\.example\.test`).Draw(t, "name"),
-			Type:   "TXT",
-			TTL:    rapid.Uint32().Draw(t, "ttl"),
-			Values: rapid.SliceOfN(rapid.String(), 1, 5).Draw(t, "values"),
-		}}
+		want := marker{
+			key:    Key{Name: rapid.StringMatching(`(\*|[a-z_]{1,63})\.example\.test`).Draw(t, "name"), Type: "TXT", SetID: rapid.String().Draw(t, "id")},
+			shared: "shop",
+			kept:   map[string]string{"comment": rapid.String().Draw(t, "comment")},
+			parts:  []part{{"shop/www", rapid.Uint32().Draw(t, "ttl"), rapid.SliceOfN(rapid.String(), 1, 5).Draw(t, "values")}},
+		}
 		if strings.ContainsAny(want.text(), "\"\\\n") {
 			t.Fatalf("%q needs quoting", want.text())
 		}
-		got, err := parseMarker([]string{provider.QuoteText(want.text())})
-		if diff := cmp.Diff(want, got, cmp.AllowUnexported(marker{})); err != nil || diff != "" {
-			t.Fatal(err, diff)
+		if got, err := parseMarker([]string{provider.QuoteText(want.text())}); err != nil || !got.equal(want) {
+			t.Fatalf("%s reads as %+v, %v", want.text(), got, err)
 		}
 		owner := rapid.StringMatching(`[a-z0-9][-a-z0-9]{0,31}`).Draw(t, "owner")
-		hash, gotOwner, ok := splitMarkerName(markerName(keyOf(want.set), owner, "example.test"), "example.test")
-		if !ok || hash != setHash(keyOf(want.set)) || gotOwner != owner {
+		hash, gotOwner, ok := splitMarkerName(markerName(want.key, owner, "example.test"), "example.test")
+		if !ok || hash != setHash(want.key) || gotOwner != owner {
 			t.Fatalf("split into %q, %q, %v", hash, gotOwner, ok)
 		}
 	})

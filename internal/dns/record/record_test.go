@@ -28,6 +28,9 @@ func TestFQDN(t *testing.T) {
 		{zone, "@", "example.test"},
 		{zone, "example.test", "example.test"},
 		{zone, "*", "*.example.test"},
+		{zone, "*.Bücher", "*.xn--bcher-kva.example.test"},
+		{"xn--bcher-kva.test", "_dmarc.BÜCHER.test.", "_dmarc.xn--bcher-kva.test"},
+		{"straße.test", "www", "www.xn--strae-oqa.test"},
 		{zone, "notexample.test", "notexample.test.example.test"},
 	} {
 		if got := FQDN(&v1alpha1.DNSRecordSpec{Zone: v1alpha1.DNSZone(tc.zone), Name: tc.name}); got != tc.want {
@@ -44,7 +47,16 @@ func TestValues(t *testing.T) {
 		{"AAAA", "::ffff:192.0.2.1", ""},
 		{"CNAME", "Web.Example.test", "web.example.test."},
 		{"CNAME", "a.test\nb.test", ""},
+		{"cname", "bücher.test", "xn--bcher-kva.test."},
 		{"NS", "@", ""},
+		{"MX", "10 192.0.2.1", ""},
+		{"HTTPS", "1 . port=443  alpn=h2,h3 no-default-alpn", `1 . alpn="h2,h3" no-default-alpn port="443"`},
+		{"HTTPS", "0 Web.Example.test", "0 web.example.test."},
+		{"SVCB", `1 . ipv6hint="2001:DB8:0::1"`, `1 . ipv6hint="2001:db8::1"`},
+		{"SVCB", "1 . alpn=h2 ; port=1", ""},
+		{"SVCB", "1 . alpn=h2\n. A 192.0.2.1", ""},
+		{"SVCB", "1 . port=1 port=2", ""},
+		{"SVCB", "1 . colour=red", ""},
 		{"MX", "010  Mail.example.test.", "10 mail.example.test."},
 		{"MX", "0 .", "0 ."},
 		{"MX", "65536 mail.example.test", ""},
@@ -65,6 +77,40 @@ func TestValues(t *testing.T) {
 		} else if err != nil || !slices.Equal(set.Values, []string{tc.want}) {
 			t.Errorf("%s %q: got %q, %v; want %q", tc.recordType, tc.target, set.Values, err, tc.want)
 		}
+	}
+}
+
+func TestFit(t *testing.T) {
+	alias := map[string]string{"aliashostedzoneid": "Z1"}
+	for _, tc := range []struct {
+		name   string
+		set    provider.RecordSet
+		limits provider.Limits
+		want   provider.RecordSet
+		unused []string
+		fault  string
+	}{
+		{name: "a TTL is raised", set: provider.RecordSet{TTL: 60}, limits: provider.Limits{MinTTL: 3600}, want: provider.RecordSet{TTL: 3600}},
+		{name: "and lowered", set: provider.RecordSet{TTL: 9999}, limits: provider.Limits{MaxTTL: 100}, want: provider.RecordSet{TTL: 100}},
+		{
+			name: "properties take the provider's spelling", set: provider.RecordSet{Properties: map[string]string{"PROXIED": "true", "Weight": "1"}},
+			limits: provider.Limits{Properties: []string{"proxied"}}, want: provider.RecordSet{Properties: map[string]string{"proxied": "true"}}, unused: []string{"Weight"},
+		},
+		{name: "an alias needs its provider", set: provider.RecordSet{Type: "A", Properties: alias}, fault: "spec.properties"},
+		{name: "so does an identifier", set: provider.RecordSet{SetID: "blue"}, fault: "spec.setIdentifier"},
+		{name: "and a type", set: provider.RecordSet{Type: "CAA"}, limits: provider.Limits{Types: []string{"A"}}, fault: "spec.recordType"},
+		{name: "too many values", set: provider.RecordSet{Values: []string{"a", "b"}}, limits: provider.Limits{MaxValues: 1}, fault: "spec.targets"},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			got, unused, err := Fit(tc.set, tc.limits)
+			if tc.fault != "" {
+				if err == nil || !strings.HasPrefix(err.Error(), tc.fault) {
+					t.Errorf("got %v, want an error about %s", err, tc.fault)
+				}
+			} else if err != nil || !cmp.Equal(got, tc.want) || !slices.Equal(unused, tc.unused) {
+				t.Errorf("got %+v, %q, %v", got, unused, err)
+			}
+		})
 	}
 }
 

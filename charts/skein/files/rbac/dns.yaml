@@ -6,13 +6,6 @@ metadata:
 rules:
 - apiGroups:
   - ""
-  resources:
-  - namespaces
-  verbs:
-  - list
-  - watch
-- apiGroups:
-  - ""
   resourceNames:
   - kube-system
   resources:
@@ -20,9 +13,25 @@ rules:
   verbs:
   - get
 - apiGroups:
+  - ""
+  resources:
+  - namespaces
+  - nodes
+  - services
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - apps
   resources:
   - deployments
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - discovery.k8s.io
+  resources:
+  - endpointslices
   verbs:
   - list
   - watch
@@ -34,19 +43,62 @@ rules:
   - create
   - patch
 - apiGroups:
-  - gateway.networking.k8s.io
+  - externaldns.k8s.io
   resources:
-  - gateways
-  - httproutes
+  - dnsendpoints
   verbs:
   - list
   - watch
+- apiGroups:
+  - externaldns.k8s.io
+  resources:
+  - dnsendpoints/status
+  verbs:
+  - patch
+- apiGroups:
+  - gateway.networking.k8s.io
+  resources:
+  - gateways
+  - grpcroutes
+  - httproutes
+  - listenersets
+  - tcproutes
+  - tlsroutes
+  - udproutes
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - networking.k8s.io
+  resources:
+  - ingresses
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - skein-dns-accounts
+  resources:
+  - clusterrolebindings
+  verbs:
+  - get
+  - patch
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - skein-provider
+  resources:
+  - clusterroles
+  verbs:
+  - bind
 - apiGroups:
   - skein.dev
   resources:
   - dnsintegrations
   verbs:
   - list
+  - patch
   - watch
 - apiGroups:
   - skein.dev
@@ -62,7 +114,6 @@ rules:
   verbs:
   - create
   - delete
-  - get
   - list
   - patch
   - watch
@@ -88,3 +139,20 @@ rules:
   - create
   - get
   - patch
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - skein-dns-accounts
+  resources:
+  - rolebindings
+  verbs:
+  - get
+  - patch
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - skein-provider
+  resources:
+  - roles
+  verbs:
+  - bind
