@@ -44,6 +44,8 @@ type Removal struct {
 	Force bool
 	// Purge also removes Skein's CRDs, and so all their objects, and the projects' namespaces.
 	Purge bool
+	// DeleteDNSRecords first deletes every DNSIntegration, with the sets that it owns.
+	DeleteDNSRecords bool
 	// Image and DefaultImage are as in [Options]. The image cleans the nodes.
 	Image, DefaultImage string
 }
@@ -69,6 +71,11 @@ func Uninstall(ctx context.Context, hub, c *remote.Cluster, r Removal, progress 
 	}
 	if ownHub {
 		hub = c
+	}
+	if r.DeleteDNSRecords {
+		if err := emptyZones(ctx, c, progress); err != nil {
+			return err
+		}
 	}
 	m, err := depart(ctx, hub, c, Departure{Force: r.Force}, progress)
 	if err != nil {
@@ -185,6 +192,7 @@ func stop(ctx context.Context, c *remote.Cluster) error {
 	own := client.MatchingLabels{labelName: releaseName}
 	err := sweep(ctx, c, "Skein's workloads",
 		webhook,
+		solverAPI,
 		all(appsv1.SchemeGroupVersion, "Deployment", inSystem, own),
 		all(appsv1.SchemeGroupVersion, "DaemonSet", inSystem, own),
 		all(appsv1.SchemeGroupVersion, "Deployment", ofGateways...),
