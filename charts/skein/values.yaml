@@ -21,6 +21,16 @@ hub:
   namespacePrefix: skein-
   rbacPrefix: skein-
 
+# A DNS-01 solver for cert-manager. It needs the dns module.
+solver:
+  enabled: false
+  # What Issuers give as groupName. Phonebook's have phonebook.se.quencer.io.
+  groupName: acme.skein.dev
+  # The account of cert-manager's controller, which alone is let in.
+  certManager:
+    namespace: cert-manager
+    serviceAccountName: cert-manager
+
 coredns:
   # How the cluster's DNS learns to forward clusterset.local to Skein:
   #   patch   a marked block in the Corefile

@@ -11,6 +11,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/dns/solver"
 	"github.com/skein-project/skein/internal/hub"
 	"github.com/skein-project/skein/internal/kube"
 	"github.com/skein-project/skein/internal/node"
@@ -94,6 +95,21 @@ func resolverCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&address, "listen", ":5353", "the UDP and TCP address to answer on")
+	return cmd
+}
+
+func solverCommand() *cobra.Command {
+	opts := solver.Options{Lifetime: solver.Lifetime}
+	cmd := &cobra.Command{
+		Use:   "solver",
+		Short: "Answer cert-manager's DNS-01 challenges with DNSRecords",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return kube.Run(cmd.Context(), solver.ManagerOptions(opts), func(mgr ctrl.Manager) error { return solver.Setup(mgr, opts) })
+		},
+	}
+	cmd.Flags().StringVar(&opts.Group, "group", solver.DefaultGroup, "the API group to serve, which Issuers give as groupName")
+	cmd.Flags().TextVar(&opts.Address, "listen", netip.MustParseAddrPort("0.0.0.0:9443"), "where the API server's calls are answered")
 	return cmd
 }
 

@@ -28,7 +28,7 @@ func main() {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(operatorCommand(), nodeCommand(), tunnelCommand(), cleanupCommand(), resolverCommand(), proxy.Command(), dns.ProviderCommand())
+	root.AddCommand(operatorCommand(), nodeCommand(), tunnelCommand(), cleanupCommand(), resolverCommand(), solverCommand(), proxy.Command(), dns.ProviderCommand())
 	if err := root.ExecuteContext(ctrl.SetupSignalHandler()); err != nil {
 		fmt.Fprintln(os.Stderr, "skeind:", err)
 		os.Exit(1)

@@ -117,6 +117,9 @@ func Install(ctx context.Context, c *remote.Cluster, opts Options, progress Prog
 	if err := awaitAdmission(ctx, c, progress); err != nil {
 		return err
 	}
+	if err := awaitSolver(ctx, c, progress); err != nil {
+		return err
+	}
 	progress.Done("%s runs Skein, with modules %s", c.Context, strings.Join(next.modules, ", "))
 	return nil
 }

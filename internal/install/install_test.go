@@ -55,6 +55,7 @@ func TestSetUp(t *testing.T) {
 	step("join refuses a second identity", joinRefusals)
 	step("uninstall leaves only users' objects, however often it is interrupted", uninstallKeeps)
 	step("install works after an uninstall, and after a purge", reinstallAndPurge)
+	step("a dead solver is reported, and stops neither install nor uninstall", deadSolver)
 }
 
 // bareCluster has no CRDs.

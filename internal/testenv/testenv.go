@@ -56,7 +56,8 @@ type Cluster struct {
 
 // NewCluster starts an API server that lasts as long as the test. It has the
 // namespace skein-system, and the CRDs of Skein, Gateway API and Multi-Cluster Services.
-func NewCluster(t testing.TB) *Cluster {
+// Flags are more for the API server, each as NAME=VALUE.
+func NewCluster(t testing.TB, flags ...string) *Cluster {
 	t.Helper()
 	ctrl.SetLogger(logr.Discard())
 	env := &envtest.Environment{
@@ -75,6 +76,10 @@ func NewCluster(t testing.TB) *Cluster {
 		UseExistingCluster:       new(false),
 		ControlPlaneStartTimeout: 2 * patience,
 		ControlPlaneStopTimeout:  patience,
+	}
+	for _, flag := range flags {
+		name, value, _ := strings.Cut(flag, "=")
+		env.ControlPlane.APIServer.Configure().Set(name, value)
 	}
 	cfg, err := env.Start()
 	t.Cleanup(func() { Must(t, env.Stop()) })
