@@ -25,7 +25,6 @@ const www = "www.example.test"
 // TestModule tells its stories on one API server, which is slow to start.
 func TestModule(t *testing.T) {
 	r := newRig(t)
-	installGatewayAPI := r.removeGatewayAPI(t)
 	r.runOperator(t)
 
 	t.Run("admission", func(t *testing.T) { testAdmission(t, r.Cluster) })
@@ -39,9 +38,6 @@ func TestModule(t *testing.T) {
 	r.story(t, "a record moves to another integration", testMove)
 	r.story(t, "deletes that are held, and deletes that are asked for", testDeletes)
 	r.story(t, "a burst with one bad record", testBurst)
-
-	installGatewayAPI()
-	r.story(t, "a gateway's hostnames", testGateway)
 }
 
 // The default owner is in users' zones. If this test fails, the code is wrong.

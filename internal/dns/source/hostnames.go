@@ -4,54 +4,36 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
-// hostnames returns the names that routes ask a Gateway to serve. A name maps
-// to true if a route with it is accepted, and to false if the status does not
-// yet, or no longer, say. Names that only refused routes have are left out.
-func hostnames(gw *gatewayv1.Gateway, routes []gatewayv1.HTTPRoute, namespaces map[string]labels.Set) map[string]bool {
-	hosts := map[string]bool{}
-	for i := range routes {
-		route := &routes[i]
-		for _, ref := range route.Spec.ParentRefs {
-			parent, ok := parentOf(route, ref)
-			if !ok || parent.gateway != (types.NamespacedName{Namespace: gw.Namespace, Name: gw.Name}) || !route.DeletionTimestamp.IsZero() {
-				continue
-			}
-			accepted := acceptance(route, parent)
-			for _, listener := range gw.Spec.Listeners {
-				if accepted == metav1.ConditionFalse || !parent.selects(listener) || !admits(gw, listener, route.Namespace, namespaces[route.Namespace]) {
-					continue
-				}
-				for _, host := range intersect(string(ptr.Deref(listener.Hostname, "")), route.Spec.Hostnames) {
-					hosts[host] = hosts[host] || accepted == metav1.ConditionTrue
-				}
-			}
-		}
-	}
-	return hosts
-}
-
-// parent is a reference to a Gateway, with its defaults filled in so that two can be compared.
+// parent is a reference to a Gateway or a ListenerSet, with its defaults filled in so that two can be compared.
 type parent struct {
-	gateway types.NamespacedName
+	key
 	section gatewayv1.SectionName
 	port    gatewayv1.PortNumber
 }
 
-// parentOf reports false for a reference to anything but a Gateway.
-func parentOf(route *gatewayv1.HTTPRoute, ref gatewayv1.ParentReference) (parent, bool) {
+// parentOf reports false for a reference to anything else.
+func parentOf(r *route, ref gatewayv1.ParentReference) (parent, bool) {
+	kind := string(ptr.Deref(ref.Kind, "Gateway"))
+	if ptr.Deref(ref.Group, gatewayv1.GroupName) != gatewayv1.GroupName || kind != "Gateway" && kind != "ListenerSet" {
+		return parent{}, false
+	}
 	return parent{
-		gateway: types.NamespacedName{Namespace: string(ptr.Deref(ref.Namespace, gatewayv1.Namespace(route.Namespace))), Name: string(ref.Name)},
+		key:     key{kind, string(ptr.Deref(ref.Namespace, gatewayv1.Namespace(r.Namespace))), string(ref.Name)},
 		section: ptr.Deref(ref.SectionName, ""),
 		port:    ptr.Deref(ref.Port, 0),
-	}, ptr.Deref(ref.Group, gatewayv1.GroupName) == gatewayv1.GroupName && ptr.Deref(ref.Kind, "Gateway") == "Gateway"
+	}, true
+}
+
+func gatewayOf(set *gatewayv1.ListenerSet) key {
+	return key{"Gateway", string(ptr.Deref(set.Spec.ParentRef.Namespace, gatewayv1.Namespace(set.Namespace))), string(set.Spec.ParentRef.Name)}
 }
 
 func (p parent) selects(listener gatewayv1.Listener) bool {
@@ -59,32 +41,43 @@ func (p parent) selects(listener gatewayv1.Listener) bool {
 }
 
 // acceptance returns what a route's status says of its latest spec and one parent.
-func acceptance(route *gatewayv1.HTTPRoute, want parent) metav1.ConditionStatus {
+func acceptance(r *route, want parent) metav1.ConditionStatus {
 	result := metav1.ConditionUnknown
-	for _, entry := range route.Status.Parents {
-		if have, ok := parentOf(route, entry.ParentRef); !ok || have != want {
+	for _, entry := range r.Status.Parents {
+		if have, _ := parentOf(r, entry.ParentRef); have != want {
 			continue
 		}
-		cond := meta.FindStatusCondition(entry.Conditions, string(gatewayv1.RouteConditionAccepted))
-		switch {
-		case cond == nil, cond.Reason == string(gatewayv1.RouteReasonPending):
-		case cond.ObservedGeneration != 0 && cond.ObservedGeneration != route.Generation:
-		case result != metav1.ConditionTrue:
-			result = cond.Status
+		if status := acceptedIn(entry.Conditions, r.Generation); status != metav1.ConditionUnknown && result != metav1.ConditionTrue {
+			result = status
 		}
 	}
 	return result
 }
 
-// admits reports whether a listener takes HTTPRoutes from a namespace. A route
-// is accepted if any one listener takes it, which gives it no right to the
-// hostnames of the others.
-func admits(gw *gatewayv1.Gateway, listener gatewayv1.Listener, namespace string, namespaceLabels labels.Set) bool {
-	if listener.Protocol != gatewayv1.HTTPProtocolType && listener.Protocol != gatewayv1.HTTPSProtocolType {
-		return false
+// acceptedIn returns the condition Accepted, which is unknown if it is missing, pending or out of date.
+func acceptedIn(conditions []metav1.Condition, generation int64) metav1.ConditionStatus {
+	cond := meta.FindStatusCondition(conditions, string(gatewayv1.RouteConditionAccepted))
+	if cond == nil || cond.Reason == string(gatewayv1.RouteReasonPending) || cond.ObservedGeneration != 0 && cond.ObservedGeneration != generation {
+		return metav1.ConditionUnknown
 	}
+	return cond.Status
+}
+
+// routeKinds are those that a listener of each protocol can take.
+var routeKinds = map[gatewayv1.ProtocolType][]string{
+	gatewayv1.HTTPProtocolType:  {"HTTPRoute", "GRPCRoute"},
+	gatewayv1.HTTPSProtocolType: {"HTTPRoute", "GRPCRoute"},
+	gatewayv1.TLSProtocolType:   {"TLSRoute", "TCPRoute"},
+	gatewayv1.TCPProtocolType:   {"TCPRoute"},
+	gatewayv1.UDPProtocolType:   {"UDPRoute"},
+}
+
+// admits reports whether a listener in the namespace home takes a kind of route from a namespace.
+// A route is accepted if any one listener takes it, which gives it no right to the hostnames of the others.
+func admits(listener gatewayv1.Listener, home, kind string, namespace *corev1.Namespace) bool {
 	allowed := ptr.Deref(listener.AllowedRoutes, gatewayv1.AllowedRoutes{})
-	if len(allowed.Kinds) > 0 && !slices.ContainsFunc(allowed.Kinds, func(k gatewayv1.RouteGroupKind) bool { return k.Kind == "HTTPRoute" }) {
+	if !slices.Contains(routeKinds[listener.Protocol], kind) ||
+		len(allowed.Kinds) > 0 && !slices.ContainsFunc(allowed.Kinds, func(k gatewayv1.RouteGroupKind) bool { return string(k.Kind) == kind }) {
 		return false
 	}
 	from := ptr.Deref(allowed.Namespaces, gatewayv1.RouteNamespaces{})
@@ -92,29 +85,23 @@ func admits(gw *gatewayv1.Gateway, listener gatewayv1.Listener, namespace string
 	case gatewayv1.NamespacesFromAll:
 		return true
 	case gatewayv1.NamespacesFromSame:
-		return namespace == gw.Namespace
+		return namespace.Name == home
 	case gatewayv1.NamespacesFromSelector:
 		selector, err := metav1.LabelSelectorAsSelector(from.Selector)
-		return err == nil && selector.Matches(namespaceLabels)
+		return err == nil && selector.Matches(labels.Set(namespace.Labels))
 	}
 	return false
 }
 
-// intersect returns the names that both a listener and a route match. An empty side matches every name.
-func intersect(listener string, route []gatewayv1.Hostname) []string {
-	if len(route) == 0 && listener != "" {
-		return []string{listener}
+// intersect returns the name that both a listener's hostname and a route's match, or "". An empty one matches every name.
+func intersect(listener, host string) string {
+	switch {
+	case listener == "", covers(listener, host):
+		return host
+	case host == "", covers(host, listener):
+		return listener
 	}
-	var hosts []string
-	for _, hostname := range route {
-		switch host := string(hostname); {
-		case listener == "", covers(listener, host):
-			hosts = append(hosts, host)
-		case covers(host, listener):
-			hosts = append(hosts, listener)
-		}
-	}
-	return hosts
+	return ""
 }
 
 // covers reports whether a hostname matches all that another does. A wildcard stands for one label or more.

@@ -1,129 +1,344 @@
 package source
 
 import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/validation"
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/yaml"
 
-	"github.com/skein-project/skein/internal/dns/record"
+	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/testenv"
 )
 
-// The controller is tested with the rest of the module, in package dns.
+// TestSources tells its stories in turn on one API server. Each leaves its objects for the last, a restart.
+func TestSources(t *testing.T) {
+	r := newRig(t)
+	var gatewayAPI []string
+	for _, plural := range []string{"gateways", "listenersets", "httproutes", "grpcroutes", "tlsroutes", "tcproutes", "udproutes"} {
+		gatewayAPI = append(gatewayAPI, filepath.Join(testenv.ModuleDir(t, "sigs.k8s.io/gateway-api"), "config/crd/standard/gateway.networking.k8s.io_"+plural+".yaml"))
+		crd := parse[unstructured.Unstructured](t, "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: "+plural+".gateway.networking.k8s.io}}")
+		r.remove(t, crd)
+		r.AwaitGone(t, crd)
+	}
+	stop := r.run(t)
+	lab := r.create(t, `{apiVersion: skein.dev/v1alpha1, kind: DNSIntegration, metadata: {name: lab}, spec: {provider: {name: rfc2136}, zones: [test], sources: [ingress]}}`)
 
-func TestIntersect(t *testing.T) {
-	for _, tc := range []struct{ listener, route, want string }{
-		{"", "", ""},
-		{"", "a.test *.b.test", "a.test *.b.test"},
-		{"*.a.test", "", "*.a.test"},
-		{"*.a.test", "a.test x.a.test x.y.a.test xa.test", "x.a.test x.y.a.test"},
-		{"x.a.test", "*.a.test b.test", "x.a.test"},
-		{"*.a.test", "*.x.a.test", "*.x.a.test"},
-		{"*.x.a.test", "*.a.test", "*.x.a.test"},
-	} {
-		var route []gatewayv1.Hostname
-		for host := range strings.FieldsSeq(tc.route) {
-			route = append(route, gatewayv1.Hostname(host))
+	t.Run("ingresses", r.testIngresses)
+	if r.count("GET services")+r.count("GET nodes")+r.count("GET namespaces") > 0 {
+		t.Error("a kind is watched that no integration asks for")
+	}
+	r.patch(t, lab, "spec: {sources: [ingress, service, gateway, dnsendpoint]}")
+	t.Run("services", r.testServices)
+	r.install(t, gatewayAPI[0], gatewayAPI[2], "testdata/dnsendpoint.yaml")
+	t.Run("endpoints", r.testEndpoints)
+	t.Run("gateways", func(t *testing.T) {
+		r.testGateways(t, func() { r.install(t, gatewayAPI[1], gatewayAPI[3], "testdata/tlsroute.yaml") })
+	})
+
+	t.Run("a restart deletes nothing, even while a kind cannot be listed", func(t *testing.T) {
+		stop()
+		writes := r.writes()
+		r.fail("GET ingresses", http.StatusInternalServerError)
+		r.run(t)
+		r.create(t, externalName("first"))
+		r.await(t, "first.test", "first.test CNAME db.test @first")
+		r.fail("", 0)
+		r.create(t, ingress("second", "second.test", "old/target: 192.0.2.1"))
+		r.await(t, "second.test", "second.test A 192.0.2.1 @second")
+		r.create(t, externalName("third"))
+		r.await(t, "third.test", "third.test CNAME db.test @third")
+		if got := r.writes() - writes; got != 3 {
+			t.Errorf("%d writes for three new records", got)
 		}
-		if got := strings.Join(intersect(tc.listener, route), " "); got != tc.want {
-			t.Errorf("intersect(%q, %q) = %q, want %q", tc.listener, tc.route, got, tc.want)
-		}
+		r.patch(t, lab, "spec: {sources: []}")
+		r.await(t, "test")
+	})
+}
+
+func ingress(name, host, annotations string) string {
+	return fmt.Sprintf("{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: %s, annotations: {%s}}, spec: {rules: [{host: %s}]}}", name, annotations, host)
+}
+
+func externalName(name string) string {
+	return fmt.Sprintf("{apiVersion: v1, kind: Service, metadata: {name: %s, annotations: {old/hostname: %[1]s.test}}, spec: {type: ExternalName, externalName: db.test}}", name)
+}
+
+func (r *rig) testIngresses(t *testing.T) {
+	const address = "status: {loadBalancer: {ingress: [{ip: 192.0.2.1}]}}"
+	a, b := r.create(t, ingress("a", "ing.test", "")), r.create(t, ingress("b", "ing.test", ""))
+	r.patch(t, a, address)
+	first := r.await(t, "ing.test", "ing.test A 192.0.2.1 @a")[0]
+	r.patch(t, b, address)
+	r.await(t, "ing.test", "ing.test A 192.0.2.1 @a @b")
+	r.patch(t, &first, "spec: {adopt: true, targets: [192.0.2.99]}")
+	r.remove(t, a)
+	if rec := r.await(t, "ing.test", "ing.test A 192.0.2.1 @b")[0]; rec.UID != first.UID || !rec.Spec.Adopt {
+		t.Errorf("the record was replaced, or lost spec.adopt: %+v", rec)
+	}
+
+	r.patch(t, b, annotated("new/hostname: x.ing.test"))
+	r.await(t, "x.ing.test", "x.ing.test A 192.0.2.1 @b")
+	r.patch(t, b, annotated("new/hostname: 'x.ing..test,y.ing.test,y.elsewhere'"))
+	r.awaitEvent(t, "b", reasonAnnotation, `"x.ing..test" is not a domain name`)
+	r.awaitEvent(t, "b", "NoDNSZone", "y.elsewhere")
+	r.await(t, "ing.test", "ing.test A 192.0.2.1 @b", "x.ing.test A 192.0.2.1 @b", "y.ing.test A 192.0.2.1 @b")
+	r.patch(t, b, annotated("new/hostname: null"))
+	r.await(t, "ing.test", "ing.test A 192.0.2.1 @b")
+
+	r.fail("PATCH", http.StatusInternalServerError)
+	writes := r.writes()
+	r.patch(t, b, "status: {loadBalancer: {ingress: [{hostname: lb.test}]}}")
+	testenv.Await(t, func() error { return expect(r.writes() > writes+1, "the write is not tried again") })
+	r.fail("", 0)
+	r.await(t, "ing.test", "ing.test CNAME lb.test @b")
+}
+
+func (r *rig) testServices(t *testing.T) {
+	service := func(name, spec string) client.Object {
+		return r.create(t, fmt.Sprintf(
+			"{apiVersion: v1, kind: Service, metadata: {name: %s, annotations: {old/hostname: %[1]s.svc.test}}, spec: {%s}}", name, spec))
+	}
+	r.patch(t, service("lb", "type: LoadBalancer, ports: [{port: 80}]"), "status: {loadBalancer: {ingress: [{ip: 192.0.2.1}]}}")
+	r.await(t, "lb.svc.test", "lb.svc.test A 192.0.2.1 @lb")
+
+	service("db", "clusterIP: None")
+	slice := r.create(t, `{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {name: db-1, labels: {kubernetes.io/service-name: db}},
+		addressType: IPv4, endpoints: [{addresses: [10.1.0.1], hostname: db-0}]}`)
+	r.await(t, "db.svc.test", "db-0.db.svc.test A 10.1.0.1 @db", "db.svc.test A 10.1.0.1 @db")
+	r.patch(t, slice, "endpoints: []")
+	r.await(t, "db.svc.test", "db.svc.test A 10.1.0.1 @db")
+
+	service("np", "type: NodePort, ports: [{name: a, port: 80, nodePort: 30080}, {name: b, port: 81, nodePort: 30081}]")
+	const srv = "_np._tcp.np.svc.test SRV 0 50 30080 np.svc.test,0 50 30081 np.svc.test @np"
+	r.await(t, "np.svc.test", srv)
+	r.patch(t, r.create(t, "{apiVersion: v1, kind: Node, metadata: {name: one}}"), "status: {addresses: [{type: ExternalIP, address: 198.51.100.1}]}")
+	r.await(t, "np.svc.test", srv, "np.svc.test A 198.51.100.1 @np")
+}
+
+func (r *rig) testEndpoints(t *testing.T) {
+	const text = `{dnsName: txt.crd.test, recordType: TXT, targets: ['"v=spf1 -all"']}`
+	obj := r.create(t, `{apiVersion: externaldns.k8s.io/v1alpha1, kind: DNSEndpoint, metadata: {name: crd}, spec: {endpoints: [
+		{dnsName: crd.test, recordType: A, recordTTL: 30, targets: [192.0.2.1]}, {dnsName: crd.test, recordType: AAAA, targets: ['2001:db8::1']}]}}`)
+	old := []string{"crd.test A 192.0.2.1 ttl=30 @crd", "crd.test AAAA 2001:db8::1 @crd"}
+	r.await(t, "crd.test", old...)
+
+	r.patch(t, obj, "spec: {endpoints: ["+text+", {dnsName: crd.test, recordType: TXT, targets: ["+strings.Repeat("x", 5000)+"]}]}")
+	r.awaitEvent(t, "crd", "DNSRecordRefused", "4096")
+	r.await(t, "crd.test", append(old, "txt.crd.test TXT v=spf1 -all @crd")...)
+	r.patch(t, obj, "spec: {endpoints: ["+text+"]}")
+	r.await(t, "crd.test", "txt.crd.test TXT v=spf1 -all @crd")
+	r.AwaitObject(t, obj, func() bool {
+		observed, _, _ := unstructured.NestedInt64(obj.Object, "status", "observedGeneration")
+		return observed == 3
+	})
+}
+
+func (r *rig) testGateways(t *testing.T, installTheRest func()) {
+	const (
+		group    = "gateway.networking.k8s.io/"
+		accepted = "[{type: Accepted, status: 'True', reason: Accepted, message: '', lastTransitionTime: '2026-01-01T00:00:00Z'}]"
+	)
+	addRoute := func(kind, parent, host string) client.Object {
+		version := map[string]string{"HTTPRoute": "v1", "GRPCRoute": "v1", "TLSRoute": "v1alpha2"}[kind]
+		obj := r.create(t, fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: {parentRefs: [{%s}], hostnames: [%[3]s]}}", group+version, kind, host, parent))
+		r.patch(t, obj, fmt.Sprintf("status: {parents: [{parentRef: {%s}, controllerName: example.test/any, conditions: %s}]}", parent, accepted))
+		return obj
+	}
+	gw := r.create(t, `{apiVersion: `+group+`v1, kind: Gateway, metadata: {name: edge, annotations: {skein.dev/dns: 'true'}}, spec: {gatewayClassName: any,
+		listeners: [{name: http, port: 80, protocol: HTTP}, {name: tls, port: 443, protocol: TLS, tls: {mode: Passthrough}}]}}`)
+	r.patch(t, gw, "status: {addresses: [{value: 192.0.2.1}, {value: '2001:db8::1'}]}")
+	site, brief := addRoute("HTTPRoute", "name: edge", "www.gw.test"), addRoute("HTTPRoute", "name: edge", "brief.gw.test")
+	addRoute("HTTPRoute", "name: edge", "www.elsewhere")
+	r.awaitEvent(t, "edge", "NoDNSZone", "no DNS record for www.elsewhere")
+	both := []string{"www.gw.test A 192.0.2.1 @edge", "www.gw.test AAAA 2001:db8::1 @edge"}
+	rec := r.await(t, "www.gw.test", both...)[0]
+	r.remove(t, &rec)
+	r.await(t, "www.gw.test", both...)
+
+	r.patch(t, gw, "status: {addresses: [{type: Hostname, value: lb.test}]}")
+	const kept = "www.gw.test CNAME lb.test @edge"
+	r.await(t, "gw.test", "brief.gw.test CNAME lb.test @edge", kept)
+
+	// Losing both statuses removes nothing, but a deleted route goes even then.
+	r.patch(t, gw, "status: {addresses: []}")
+	r.patch(t, site, "status: {parents: []}")
+	r.remove(t, brief)
+	r.await(t, "gw.test", kept)
+	r.patch(t, gw, annotated("skein.dev/dns: 'yes'"))
+	r.awaitEvent(t, "edge", reasonAnnotation, `is "yes"`)
+	r.await(t, "gw.test", kept)
+	r.patch(t, gw, annotated("skein.dev/dns: null"))
+	r.await(t, "gw.test")
+
+	installTheRest()
+	r.patch(t, gw, annotated("old/target: 192.0.2.2"))
+	set := r.create(t, `{apiVersion: `+group+`v1, kind: ListenerSet, metadata: {name: more}, spec: {parentRef: {name: edge}, listeners: [{name: more, port: 81, protocol: HTTP}]}}`)
+	addRoute("GRPCRoute", "kind: ListenerSet, name: more", "grpc.gw.test")
+	addRoute("TLSRoute", "name: edge", "tls.gw.test")
+	r.patch(t, set, "status: {conditions: "+accepted+"}")
+	r.await(t, "gw.test", "grpc.gw.test A 192.0.2.2 @more", "tls.gw.test A 192.0.2.2 @edge")
+	r.remove(t, set)
+	r.await(t, "gw.test", "tls.gw.test A 192.0.2.2 @edge")
+}
+
+// rig is an API server, and a way to it that has exactly the chart's rights, counts requests and can fail them.
+type rig struct {
+	*testenv.Cluster
+	operator *rest.Config
+
+	mu sync.Mutex
+	// requests are the operator's, but for Events: a method, and the last part of a path.
+	requests []string
+	failing  string
+	status   int
+}
+
+func newRig(t *testing.T) *rig {
+	r := &rig{Cluster: testenv.NewCluster(t)}
+	text, err := os.ReadFile("../../../charts/skein/files/rbac/dns.yaml")
+	testenv.Must(t, err)
+	role := parse[rbacv1.ClusterRole](t, strings.Split(string(text), "---\n")[1])
+	r.MustCreate(t, role, &rbacv1.ClusterRoleBinding{
+		ObjectMeta: metav1.ObjectMeta{Name: role.Name},
+		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: role.Name},
+		Subjects:   []rbacv1.Subject{{Kind: "User", Name: "operator"}},
+	})
+	r.operator = rest.CopyConfig(r.Config)
+	r.operator.Impersonate.UserName = "operator"
+	c, err := client.New(r.operator, client.Options{Scheme: r.Scheme()})
+	testenv.Must(t, err)
+	testenv.Await(t, func() error { return c.List(t.Context(), &v1alpha1.DNSRecordList{}) })
+	r.operator.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(req *http.Request) (*http.Response, error) {
+			if status := r.note(req); status != 0 {
+				return &http.Response{StatusCode: status, Body: http.NoBody, Request: req}, nil
+			}
+			resp, err := next.RoundTrip(req)
+			if err == nil && resp.StatusCode == http.StatusForbidden {
+				t.Errorf("the chart's role may not %s %s", req.Method, req.URL.Path)
+			}
+			return resp, err
+		})
+	})
+	return r
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
+
+// note returns the status with which a request is to fail, or 0.
+func (r *rig) note(req *http.Request) int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	request := req.Method + " " + path.Base(req.URL.Path)
+	if strings.Contains(req.URL.Path, "/events") {
+		return 0
+	}
+	if r.requests = append(r.requests, request); strings.HasPrefix(request, r.failing) {
+		return r.status
+	}
+	return 0
+}
+
+func (r *rig) fail(prefix string, status int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.failing, r.status = prefix, status
+}
+
+func (r *rig) count(prefix string) int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(slices.DeleteFunc(slices.Clone(r.requests), func(request string) bool { return !strings.HasPrefix(request, prefix) }))
+}
+
+func (r *rig) writes() int { return r.count("POST") + r.count("PATCH") + r.count("DELETE") }
+
+func (r *rig) run(t *testing.T) (stop func()) {
+	operator := testenv.Cluster{Config: r.operator}
+	return operator.RunManager(t, func(_ context.Context, mgr ctrl.Manager) error { return setup(mgr, 100*time.Millisecond) })
+}
+
+func (r *rig) install(t *testing.T, paths ...string) {
+	_, err := envtest.InstallCRDs(r.Config, envtest.CRDInstallOptions{Paths: paths, MaxTime: time.Minute})
+	testenv.Must(t, err)
+}
+
+func (r *rig) create(t *testing.T, manifest string) *unstructured.Unstructured {
+	t.Helper()
+	obj := parse[unstructured.Unstructured](t, manifest)
+	obj.SetNamespace("default")
+	r.MustCreate(t, obj)
+	return obj
+}
+
+// patch merges YAML into an object, or into its status.
+func (r *rig) patch(t *testing.T, obj client.Object, text string) {
+	t.Helper()
+	data, err := yaml.YAMLToJSON([]byte(expand(text)))
+	testenv.Must(t, err)
+	if patch := client.RawPatch(types.MergePatchType, data); strings.HasPrefix(text, "status:") {
+		testenv.Must(t, r.Status().Patch(t.Context(), obj, patch))
+	} else {
+		testenv.Must(t, r.Patch(t.Context(), obj, patch))
 	}
 }
 
-func TestHostnames(t *testing.T) {
-	listener := func(name string, protocol gatewayv1.ProtocolType, from gatewayv1.FromNamespaces) gatewayv1.Listener {
-		return gatewayv1.Listener{
-			Name: gatewayv1.SectionName(name), Hostname: new(gatewayv1.Hostname(name + ".test")), Port: 80, Protocol: protocol,
-			AllowedRoutes: &gatewayv1.AllowedRoutes{Namespaces: &gatewayv1.RouteNamespaces{
-				From: &from, Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"team": "blue"}},
-			}},
-		}
-	}
-	gw := &gatewayv1.Gateway{ObjectMeta: metav1.ObjectMeta{Namespace: "edge", Name: "gw"}, Spec: gatewayv1.GatewaySpec{Listeners: []gatewayv1.Listener{
-		listener("all", "HTTP", "All"), listener("same", "HTTPS", "Same"), listener("blue", "HTTP", "Selector"), listener("tls", "TLS", "All"),
-	}}}
-	type route = gatewayv1.HTTPRoute
-	type hosts = map[string]bool
-	accepted := func(r *route) *metav1.Condition { return &r.Status.Parents[0].Conditions[0] }
-	for _, tc := range []struct {
-		name string
-		edit func(*route)
-		want hosts
-	}{
-		{"only listeners that admit the route count", func(*route) {}, hosts{"all.test": true}},
-		{"the Gateway's own namespace", func(r *route) { r.Namespace = "edge" }, hosts{"all.test": true, "same.test": true}},
-		{"a selected namespace", func(r *route) { r.Namespace = "blue" }, hosts{"all.test": true, "blue.test": true}},
-		{"a section picks one listener", func(r *route) {
-			r.Namespace, r.Spec.ParentRefs[0].SectionName = "edge", new(gatewayv1.SectionName("same"))
-			r.Status.Parents[0].ParentRef = r.Spec.ParentRefs[0]
-		}, hosts{"same.test": true}},
-		{"a port picks none", func(r *route) { r.Spec.ParentRefs[0].Port = new(gatewayv1.PortNumber(81)) }, nil},
-		{"a refused route has no names", func(r *route) { accepted(r).Status = metav1.ConditionFalse }, nil},
-		{"a lost status decides nothing", func(r *route) { r.Status.Parents = nil }, hosts{"all.test": false}},
-		{"nor does an old one", func(r *route) { r.Generation++ }, hosts{"all.test": false}},
-		{"nor a pending one", func(r *route) { accepted(r).Status, accepted(r).Reason = metav1.ConditionFalse, "Pending" }, hosts{"all.test": false}},
-		{"a status outlives its parentRef in vain", func(r *route) { r.Spec.ParentRefs[0].Name = "another" }, nil},
-		{"a Service is no Gateway", func(r *route) { r.Spec.ParentRefs[0].Kind = new(gatewayv1.Kind("Service")) }, nil},
-	} {
-		t.Run(tc.name, func(t *testing.T) {
-			ref := gatewayv1.ParentReference{Namespace: new(gatewayv1.Namespace("edge")), Name: "gw"}
-			r := route{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Generation: 1}}
-			r.Spec.ParentRefs = []gatewayv1.ParentReference{ref}
-			r.Status.Parents = []gatewayv1.RouteParentStatus{
-				{ParentRef: ref, Conditions: []metav1.Condition{{Type: "Accepted", Status: metav1.ConditionTrue, ObservedGeneration: 1}}},
-			}
-			tc.edit(&r)
-			got := hostnames(gw, []route{r}, map[string]labels.Set{"blue": {"team": "blue"}})
-			if diff := cmp.Diff(tc.want, got, cmpopts.EquateEmpty()); diff != "" {
-				t.Error(diff)
-			}
-		})
-	}
+func (r *rig) remove(t *testing.T, obj client.Object) {
+	t.Helper()
+	testenv.Must(t, r.Delete(t.Context(), obj))
 }
 
-func TestWantedRecords(t *testing.T) {
-	for _, tc := range []struct {
-		name, addresses string
-		accepted        bool
-		want            []string
-	}{
-		{"a record for each family", "192.0.2.2 2001:DB8::1 192.0.2.1", true, []string{"A 192.0.2.1 192.0.2.2", "AAAA 2001:db8::1"}},
-		{"a hostname gives a CNAME", "LB2.test lb1.test", true, []string{"CNAME lb1.test"}},
-		{"an address beats a hostname", "lb.test 192.0.2.1", true, []string{"A 192.0.2.1"}},
-		{"no address changes nothing", "", true, []string{"keep", "keep"}},
-		{"no word on the route changes nothing", "192.0.2.1", false, []string{"keep", "keep"}},
-	} {
-		t.Run(tc.name, func(t *testing.T) {
-			gw := &gatewayv1.Gateway{ObjectMeta: metav1.ObjectMeta{Name: "gw"}}
-			for value := range strings.FieldsSeq(tc.addresses) {
-				address := gatewayv1.GatewayStatusAddress{Value: value}
-				if strings.HasSuffix(value, ".test") {
-					address.Type = new(gatewayv1.HostnameAddressType)
-				}
-				gw.Status.Addresses = append(gw.Status.Addresses, address)
-			}
-			w := wantedRecords(gw, map[string]bool{"*.example.test": tc.accepted, "a.nowhere.test": true}, record.Routes{"example.test": {"lab"}})
-			var got []string
-			for name, spec := range w.specs {
-				if problems := validation.IsDNS1123Subdomain(name); len(problems) > 0 {
-					t.Errorf("%s: %v", name, problems)
-				}
-				if spec == nil {
-					got = append(got, "keep")
-				} else {
-					got = append(got, spec.RecordType+" "+strings.Join(spec.Targets, " "))
-				}
-			}
-			if slices.Sort(got); !slices.Equal(got, tc.want) || !slices.Equal(w.homeless, []string{"a.nowhere.test"}) {
-				t.Errorf("got %q and homeless %q, want %q", got, w.homeless, tc.want)
-			}
-		})
+// await waits until the records at and below a domain are exactly those wanted.
+func (r *rig) await(t *testing.T, domain string, want ...string) []v1alpha1.DNSRecord {
+	t.Helper()
+	var list v1alpha1.DNSRecordList
+	testenv.Await(t, func() error {
+		testenv.Must(t, r.List(t.Context(), &list))
+		list.Items = slices.DeleteFunc(list.Items, func(rec v1alpha1.DNSRecord) bool { return !strings.HasSuffix("."+rec.Spec.Name, "."+domain) })
+		var got []string
+		for _, rec := range list.Items {
+			got = append(got, rec.Spec.Name+" "+describe(rec.Spec)+ownersOf(&rec))
+		}
+		slices.Sort(got)
+		return expect(slices.Equal(got, want), "the records are %q, want %q", got, want)
+	})
+	return list.Items
+}
+
+func (r *rig) awaitEvent(t *testing.T, object, reason, text string) {
+	t.Helper()
+	testenv.Await(t, func() error {
+		var events corev1.EventList
+		testenv.Must(t, r.List(t.Context(), &events))
+		return expect(slices.ContainsFunc(events.Items, func(e corev1.Event) bool {
+			return e.InvolvedObject.Name == object && e.Reason == reason && strings.Contains(e.Message, text)
+		}), "%s has no Event %s that says %q", object, reason, text)
+	})
+}
+
+func expect(ok bool, format string, args ...any) error {
+	if ok {
+		return nil
 	}
+	return fmt.Errorf(format, args...)
 }

@@ -12,6 +12,6 @@ metadata: {name: lab}
 spec:
   provider: {name: rfc2136}
   zones: [{{.Zone}}]
-  sources: [gateway]
+  sources: [gateway, service, ingress]
   env: [{name: RFC2136_SERVER, value: "{{.Resolver}}"}]
   secretRef: {name: lab-tsig}
