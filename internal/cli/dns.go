@@ -102,10 +102,17 @@ func planInput(cmd *cobra.Command, input *inputFlags) (dnsplan.Input, error) {
 		return dnsplan.Input{}, err
 	}
 	in := dnsplan.Input{Records: result.Records, Integrations: result.Integrations}
+	warnings := 0
 	for _, note := range result.Notes {
-		if note.Level == importer.Lost {
+		switch {
+		case note.Level == importer.Lost:
 			in.LeftOut = append(in.LeftOut, note.String())
+		case note.Level == importer.Warning && note.Where != "":
+			warnings++
 		}
+	}
+	if warnings > 0 {
+		fmt.Fprintf(cmd.ErrOrStderr(), "! `skein import` has %s about this input\n", dnsplan.Count(warnings, "warning"))
 	}
 	if len(in.Records)+len(in.Integrations)+len(in.LeftOut) == 0 {
 		return in, errors.New("the input holds no DNS records; `skein import` with the same -f says what it does hold")

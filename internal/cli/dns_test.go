@@ -79,12 +79,15 @@ func TestPlan(t *testing.T) {
 		t.Chdir(t.TempDir())
 		testenv.Must(t, os.CopyFS(".", os.DirFS(testdata)))
 		testenv.Must(t, os.WriteFile("www.zone", []byte("www 60 A 192.0.2.10\nwww 60 A 192.0.2.11\n"), 0o600))
+		testenv.Must(t, os.WriteFile("moved.yaml", []byte(
+			"{apiVersion: skein.dev/v1alpha1, kind: DNSRecord, metadata: {name: api}, spec: {name: api.deaf.test, recordType: A, targets: [192.0.2.80]}}"), 0o600))
 		got = transcript(t,
 			"dns plan -f example.test.zone",
 			"dns plan -f www.zone --zone example.test -n shop",
 			"dns plan -f www.zone --zone example.test -o json",
 			"dns plan -f www.zone --zone nowhere.test",
 			"dns plan -f phonebook.yaml",
+			"dns plan -f moved.yaml", // the integration that it leaves is asked too
 			"dns plan",
 			"dns plan --integration bond",
 			"dns plan -n shop",
@@ -162,6 +165,9 @@ func TestALargePlanStaysReadable(t *testing.T) {
 		rec := fmt.Sprint("dns/host", i)
 		zone.Changes = append(zone.Changes, preview.Change{Action: preview.Adopt, Record: rec, Old: set(i, "192.0.2.1"), New: set(i, "192.0.2.1")})
 		zone.Refused = append(zone.Refused, preview.Refusal{Record: rec + "-v6", Reason: "NotAllowed", Message: "spec.allow does not grant the name"})
+	}
+	for _, change := range zone.Changes[:1000] {
+		change.Old.TTL = 300
 	}
 	zone.Changes[1500].New.Properties = map[string]string{"proxied": "true"}
 	zone.Changes[1600].Action, zone.Changes[1600].New = preview.Update, set(1600, "192.0.2.2")

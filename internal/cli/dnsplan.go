@@ -34,7 +34,7 @@ func (p planPrinter) print(plan *dnsplan.Plan) {
 		p.linef("")
 	}
 	if len(plan.Unrouted) > 0 {
-		p.refusals("", "No integration would take", plan.Unrouted)
+		p.refusals("", plan.Unrouted)
 		p.linef("")
 	}
 	if len(plan.LeftOut) > 0 {
@@ -79,12 +79,20 @@ func (p planPrinter) zone(z preview.Zone) {
 	}
 	p.linef("  Zone %s: %d unchanged", z.Name, z.Unchanged)
 	var created, changed, adopted, altered, deleted, unclaimed [][]string
+	retimed := map[string][][]string{}
 	for _, c := range z.Changes {
 		switch {
 		case c.Old == nil:
 			created = append(created, p.row("+", *c.New, c.Record))
 		case c.New == nil:
 			deleted = append(deleted, p.row("-", *c.Old, c.Record))
+		case dnsplan.Retimes(c):
+			verb := "Change"
+			if c.Action == preview.Adopt {
+				verb = "Adopt and change"
+			}
+			title := fmt.Sprintf("%s only the TTL, from %d to %d", verb, c.Old.TTL, c.New.TTL)
+			retimed[title] = append(retimed[title], p.row("~", *c.New, c.Record))
 		case c.Action != preview.Adopt:
 			changed = append(changed, p.difference(c)...)
 		case dnsplan.Alters(c):
@@ -94,15 +102,18 @@ func (p planPrinter) zone(z preview.Zone) {
 		}
 	}
 	for _, set := range z.Unclaimed {
-		unclaimed = append(unclaimed, p.row("?", set, ""))
+		unclaimed = append(unclaimed, slices.Delete(p.row("?", set, ""), 1, 2))
 	}
-	// What changes a live answer is never cut short.
 	p.section(indent, "Create", created, shortList)
 	p.section(indent, "Adopt as they are", adopted, shortList)
+	for _, title := range slices.Sorted(maps.Keys(retimed)) {
+		p.section(indent, title, retimed[title], shortList)
+	}
+	// What changes a live answer is never cut short.
 	p.section(indent, "Adopt and change", altered, len(altered))
 	p.section(indent, "Change", changed, len(changed))
 	p.section(indent, "Delete", deleted, len(deleted))
-	p.refusals(indent, "Refuse", z.Refused)
+	p.refusals(indent, z.Refused)
 	p.section(indent, "Leave to external-dns, because no record claims them", unclaimed, shortList)
 	if q := z.Quota; q.Writes > 0 {
 		p.linef("%sQuota, markers included:", indent)
@@ -127,7 +138,7 @@ func (p planPrinter) section(indent, title string, rows [][]string, limit int) {
 		for i := range row {
 			row[i] = printable(row[i])
 		}
-		fmt.Fprintln(w, indent+"  "+strings.TrimRight(strings.Join(row, "\t"), "\t"))
+		fmt.Fprintln(w, indent+"  "+strings.Join(row, "\t"))
 	}
 	w.Flush()
 	if more := len(rows) - len(shown); more > 0 {
@@ -136,13 +147,13 @@ func (p planPrinter) section(indent, title string, rows [][]string, limit int) {
 }
 
 // refusals cuts each reason short by itself, so that a thousand of one cannot hide another.
-func (p planPrinter) refusals(indent, title string, refused []preview.Refusal) {
+func (p planPrinter) refusals(indent string, refused []preview.Refusal) {
 	byReason := map[string][][]string{}
 	for _, r := range refused {
 		byReason[r.Reason] = append(byReason[r.Reason], []string{"✗ " + r.Record, r.Message})
 	}
 	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
-		p.section(indent, title+", with the reason "+reason, byReason[reason], shortList/2)
+		p.section(indent, "Refuse, with the reason "+reason, byReason[reason], shortList/2)
 	}
 }
 

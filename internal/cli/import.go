@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -31,10 +30,6 @@ func (f *inputFlags) read(cmd *cobra.Command) (*importer.Result, error) {
 		}
 	}
 	return importer.Import(f.paths, cmd.InOrStdin(), f.Options)
-}
-
-func printNote(w io.Writer, mark string, note importer.Note) {
-	fmt.Fprintln(w, mark, printable(note.String()))
 }
 
 func newImportCommand() *cobra.Command {
@@ -70,7 +65,7 @@ The output then holds all the rest.`,
 			}
 			marks := map[importer.Level]string{importer.Skipped: "- skipped", importer.Warning: "!", importer.Foreign: "✗", importer.Lost: "✗"}
 			for _, note := range result.Notes {
-				printNote(cmd.ErrOrStderr(), marks[note.Level], note)
+				fmt.Fprintln(cmd.ErrOrStderr(), marks[note.Level], printable(note.String()))
 			}
 			wrote := "wrote " + dnsplan.Count(len(result.Objects), "object")
 			if lost := result.Count(importer.Lost) + result.Count(importer.Foreign); lost > 0 {

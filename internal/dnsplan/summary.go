@@ -28,6 +28,16 @@ func Alters(c preview.Change) bool {
 	return c.Old == nil || c.New == nil || !record.Matches(*c.Old, *c.New)
 }
 
+// Retimes reports whether a change alters a set's TTL and nothing else.
+func Retimes(c preview.Change) bool {
+	if c.Old == nil || c.New == nil || c.Old.TTL == c.New.TTL {
+		return false
+	}
+	retimed := *c.Old
+	retimed.TTL = c.New.TTL
+	return record.Matches(retimed, *c.New)
+}
+
 // Count writes a number with its noun.
 func Count(n int, noun string) string {
 	if n != 1 {

@@ -118,7 +118,7 @@ func Import(paths []string, stdin io.Reader, opts Options) (*Result, error) {
 		convert(j)
 	}
 	for _, obj := range j.objects {
-		j.notef(Foreign, obj.where, "Skein has no converter for this kind of %s; if you need it, apply it as it is", obj.GetAPIVersion())
+		j.notef(Foreign, obj.where, "Skein has no converter for %s %s; if you need it, apply it as it is", obj.GetAPIVersion(), obj.GetKind())
 	}
 	if len(j.Objects) == 0 && len(j.Notes) == 0 {
 		return nil, errEmpty

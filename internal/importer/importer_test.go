@@ -138,6 +138,7 @@ func TestPhonebook(t *testing.T) {
 		{"an unknown field is not dropped", rec("r", "recordType: A, targets: [192.0.2.1], tll: 5"), []string{`unknown field "tll"`}},
 		{"a broken document hides no other, and has its line", txt("a") + "---\nkind: x\n  y: [\n", []string{"www.z.test TXT", "stdin:4: yaml: line 5"}},
 		{"two objects of one name are not one", txt("a") + rec("r", "recordType: A, targets: [192.0.2.1]"), []string{"TXT", "another DNSRecord of this name comes from stdin:2"}},
+		{"Skein's own record passes, empty fields and all", "{apiVersion: skein.dev/v1alpha1, kind: DNSRecord, metadata: {name: r}, spec: {name: a.z.test, recordType: TXT, targets: ['\"a\"'], ttl: }}", []string{`["\"a\""]`}},
 		{"a kind with no converter is named", "apiVersion: v1\nkind: Pod\nmetadata: {name: p}", []string{"stdin:1: Pod p: Skein has no converter"}},
 	} {
 		t.Run(tc.name, func(t *testing.T) { expect(t, outcome(mustImport(t, tc.text, Options{}), Foreign), tc.want) })
@@ -154,7 +155,7 @@ func TestOrdinarySpellingsGiveTheSameBytes(t *testing.T) {
 	testenv.Must(t, err)
 	for plain, spellings := range map[string][]string{
 		object: {
-			"\ufeff" + object, utf16, object + object, "[" + object + "]", "---\r\n# nothing\r\n--- # here\r\n" + object + "---\r\n",
+			"\ufeff" + object, utf16, object + object, object + "# a comment", "[" + object + "]", "---\r\n# nothing\r\n--- # here\r\n" + object + "---\r\n",
 			`{"apiVersion": "v1", "kind": "List", "items": [` + object + "]}",
 			`{"apiVersion": "se.quencer.io/v1alpha1", "kind": "DNSRecordList", "items": [{` + item + "}]}",
 		},

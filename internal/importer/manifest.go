@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -62,14 +61,16 @@ func (j *job) readManifests(f *file) {
 // decodeDocument reads one YAML document, or JSON values in a row, as jq prints them.
 func decodeDocument(text string) (trees []any, err error) {
 	var values []json.RawMessage
-	for decoder := json.NewDecoder(strings.NewReader(text)); err == nil; {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	for err == nil {
 		var value json.RawMessage
 		if err = decoder.Decode(&value); err == nil {
 			values = append(values, value)
 		}
 	}
 	if !errors.Is(err, io.EOF) {
-		if len(values) > 0 && bytes.HasPrefix(values[0], []byte("{")) {
+		comment := strings.HasPrefix(strings.TrimSpace(text[decoder.InputOffset():]), "#")
+		if len(values) > 1 || len(values) == 1 && values[0][0] == '{' && !comment {
 			return nil, fmt.Errorf("JSON value %d: %w", len(values)+1, err) // YAML would stop after the first
 		}
 		value, err := yaml.YAMLToJSONStrict([]byte(text))
@@ -128,8 +129,10 @@ func decodeStrictly(tree, into any) error {
 	}
 	unknown, err := kjson.UnmarshalStrict(data, into)
 	switch {
-	case err != nil:
+	case err != nil && strings.HasSuffix(err.Error(), "of type string"):
 		return fmt.Errorf("%w; YAML needs quotes around text that looks like a number or a boolean", err)
+	case err != nil:
+		return err
 	case len(unknown) > 0:
 		return fmt.Errorf("%w; correct or remove it", unknown[0])
 	}

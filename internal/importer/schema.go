@@ -63,13 +63,34 @@ func checkSchema(obj *unstructured.Unstructured) error {
 		return fmt.Errorf("this version of Skein has no %s in %s; check the spelling", obj.GetKind(), obj.GetAPIVersion())
 	}
 	var faults []string
-	for _, err := range validate.NewSchemaValidator(crd.Versions[0].Schema.OpenAPIV3Schema, nil, "", strfmt.Default).Validate(obj.Object).Errors {
+	for _, err := range validate.NewSchemaValidator(crd.Versions[0].Schema.OpenAPIV3Schema, nil, "", strfmt.Default).Validate(withoutNulls(obj.Object)).Errors {
 		faults = append(faults, strings.TrimPrefix(strings.Replace(err.Error(), " in body", "", 1), "."))
 	}
 	if slices.Sort(faults); len(faults) > 0 {
 		return errors.New("the API would refuse it: " + strings.Join(faults, "; "))
 	}
 	return nil
+}
+
+// withoutNulls returns a tree as the API server sees it: a field with no value is not there.
+func withoutNulls(tree any) any {
+	switch tree := tree.(type) {
+	case map[string]any:
+		kept := map[string]any{}
+		for key, value := range tree {
+			if value != nil {
+				kept[key] = withoutNulls(value)
+			}
+		}
+		return kept
+	case []any:
+		items := make([]any, len(tree))
+		for i, item := range tree {
+			items[i] = withoutNulls(item)
+		}
+		return items
+	}
+	return tree
 }
 
 var recordTypes = []string{"A", "AAAA", "CNAME", "TXT", "MX", "SRV", "CAA", "NS", "PTR", "HTTPS", "SVCB"}

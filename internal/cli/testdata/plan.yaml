@@ -27,5 +27,5 @@ status: {conditions: [{type: Ready, message: the Secret skein-system/key does no
 ---
 apiVersion: skein.dev/v1alpha1
 kind: DNSRecord
-metadata: {name: api, namespace: default}
+metadata: {name: api, namespace: default, finalizers: [dns.skein.dev/podless]}
 spec: {name: api.example.test, recordType: A, targets: [192.0.2.80]}
