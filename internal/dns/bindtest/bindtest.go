@@ -147,7 +147,9 @@ func (s *Server) Must(t testing.TB, name, recordType string, want ...string) {
 func (s *Server) Set(t testing.TB, name, recordType string, values ...string) {
 	t.Helper()
 	update := new(dns.Msg).SetUpdate(dns.Fqdn(Zone))
-	update.RemoveRRset([]dns.RR{&dns.ANY{Hdr: dns.RR_Header{Name: dns.Fqdn(name), Rrtype: dns.StringToType[recordType]}}})
+	empty, err := dns.NewRR(fmt.Sprintf(`%s. 0 IN %s \# 0`, name, recordType))
+	testenv.Must(t, err)
+	update.RemoveRRset([]dns.RR{empty})
 	for _, value := range values {
 		rr, err := dns.NewRR(fmt.Sprintf("%s. 60 IN %s %s", name, recordType, value))
 		testenv.Must(t, err)

@@ -19,7 +19,11 @@ const (
 	envKeyName   = "RFC2136_TSIG_NAME"
 	envSecret    = "RFC2136_TSIG_SECRET"
 	envAlgorithm = "RFC2136_TSIG_ALGORITHM"
+	envMaxValues = "RFC2136_MAX_VALUES"
 )
+
+// defaultMaxValues is BIND's default for max-records-per-type. Past it, BIND says only SERVFAIL.
+const defaultMaxValues = 100
 
 var algorithms = []string{dns.HmacSHA1, dns.HmacSHA224, dns.HmacSHA256, dns.HmacSHA384, dns.HmacSHA512}
 
@@ -36,7 +40,12 @@ func New(getenv func(string) string) (*Provider, error) {
 	if !ok {
 		return nil, fmt.Errorf("%s is not host or host:port; write it like ns1.example.com or 192.0.2.53:5353", envServer)
 	}
+	maxValues, err := strconv.ParseUint(cmp.Or(get(envMaxValues), strconv.Itoa(defaultMaxValues)), 10, 16)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a number from 0 to 65535; set it to the most values that the server takes in a set, or to 0 for no limit", envMaxValues)
+	}
 	p := &Provider{
+		maxValues: int(maxValues),
 		server:    server,
 		keyName:   dns.CanonicalName(get(envKeyName)),
 		secret:    get(envSecret),

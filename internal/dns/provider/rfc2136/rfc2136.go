@@ -18,12 +18,13 @@ import (
 type Provider struct {
 	server                     string
 	keyName, secret, algorithm string
+	maxValues                  int
 }
 
 // Limits keeps a batch of ordinary records and their markers well inside one
 // message. [Provider.Apply] rejects one that does not fit, and the engine halves it.
-func (*Provider) Limits(context.Context, string) (provider.Limits, error) {
-	return provider.Limits{MaxChanges: 200, Conditional: true}, nil
+func (p *Provider) Limits(context.Context, string) (provider.Limits, error) {
+	return provider.Limits{MaxChanges: 200, MaxValues: p.maxValues, Conditional: true}, nil
 }
 
 // List transfers the zone.
@@ -64,9 +65,15 @@ func (p *Provider) List(ctx context.Context, zone string) ([]provider.RecordSet,
 				index[[2]string{name, recordType}] = i
 				sets = append(sets, provider.RecordSet{Name: name, Type: recordType, TTL: header.Ttl})
 			}
-			sets[i].Values = append(sets[i].Values, strings.TrimPrefix(rr.String(), header.String()))
+			sets[i].Values = append(sets[i].Values, value(rr))
 		}
 	}
+}
+
+// value returns what follows a record's name, TTL, class and type. Those are spelled otherwise for a type that has no mnemonic.
+func value(rr dns.RR) string {
+	fields := strings.SplitN(rr.String(), "\t", 5)
+	return fields[len(fields)-1]
 }
 
 // Apply sends the changes as one UPDATE, which the server applies wholly or not at all.

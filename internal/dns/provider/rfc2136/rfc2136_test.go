@@ -90,6 +90,11 @@ func TestBatchesAreConditionalAndAtomic(t *testing.T) {
 	for i := range 20 {
 		long = append(long, fmt.Sprint(i, strings.Repeat("x", 4000)))
 	}
+	var many []string
+	for i := range defaultMaxValues + 1 {
+		many = append(many, fmt.Sprint("192.0.2.", i))
+	}
+	testenv.Must(t, p.Apply(t.Context(), zone, []provider.Change{{New: set(t, "full", "A", many[1:]...)}}))
 	for _, tc := range []struct {
 		name   string
 		change provider.Change
@@ -101,6 +106,11 @@ func TestBatchesAreConditionalAndAtomic(t *testing.T) {
 		{"a CNAME beside a set", provider.Change{New: set(t, "a", "CNAME", "b.test")}, provider.ErrConflict},
 		{"a set beside a CNAME", provider.Change{New: set(t, "alias", "TXT", "x")}, provider.ErrConflict},
 		{"a name that BIND refuses", provider.Change{New: set(t, "a_b", "A", "192.0.2.1")}, provider.ErrRejected},
+		{"one value too many", provider.Change{New: set(t, "many", "A", many...)}, provider.ErrRejected},
+		{"an MX whose host has no address", provider.Change{New: set(t, "@", "MX", "10 mail."+zone)}, provider.ErrRejected},
+		{"a wildcard NS", provider.Change{New: set(t, "*", "NS", "ns.elsewhere.test")}, provider.ErrRejected},
+		{"a mandatory key that is missing", provider.Change{New: set(t, "svc", "HTTPS", "1 . mandatory=port")}, provider.ErrRejected},
+		{"a DNS service with no ALPN", provider.Change{New: set(t, "_dns", "SVCB", "1 ns.elsewhere.test")}, provider.ErrRejected},
 		{"more than a message holds", provider.Change{New: set(t, "long", "TXT", long...)}, provider.ErrRejected},
 	} {
 		if err := p.Apply(t.Context(), zone, []provider.Change{{New: set(t, "good", "A", "192.0.2.9")}, tc.change}); !errors.Is(err, tc.want) {
@@ -113,6 +123,25 @@ func TestBatchesAreConditionalAndAtomic(t *testing.T) {
 	testenv.Must(t, p.Apply(t.Context(), zone, swap))
 	bind.Must(t, "a."+zone, "CNAME", "b.test.")
 	bind.Must(t, "alias."+zone, "A", "192.0.2.3")
+}
+
+func TestAnUnknownTypeIsListed(t *testing.T) {
+	bind, p := start(t)
+	bind.Set(t, "odd."+zone, "TYPE65280", `\# 2 abcd`)
+	listing, err := p.List(t.Context(), zone)
+	if !slices.ContainsFunc(listing, func(s provider.RecordSet) bool { return s.Type == "TYPE65280" && s.Values[0] == `\# 2 abcd` }) {
+		t.Errorf("got %v, %v", listing, err)
+	}
+}
+
+func TestMaxValuesCanBeRaised(t *testing.T) {
+	for value, want := range map[string]int{"": 100, "500": 500, "0": 0} {
+		p, err := open(&bindtest.Server{Address: "127.0.0.1"}, map[string]string{envMaxValues: value})
+		testenv.Must(t, err)
+		if limits, _ := p.Limits(t.Context(), zone); limits.MaxValues != want {
+			t.Errorf("%q allows %d values, want %d", value, limits.MaxValues, want)
+		}
+	}
 }
 
 func TestTransferOfManyMessages(t *testing.T) {
@@ -163,6 +192,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		{"a URL", zone, envServer, "dns://127.0.0.1", "is not host or host:port"},
 		{"a secret in quotes", zone, envSecret, `"abcd"`, "is not base64"},
 		{"a retired algorithm", zone, envAlgorithm, "hmac-md5", "use hmac-sha256"},
+		{"a limit in words", zone, envMaxValues, "many", "is not a number"},
 		{"a wrong secret", zone, envSecret, "d3Jvbmc=", "make RFC2136_TSIG_SECRET match"},
 		{"a wrong key name", zone, envKeyName, "stranger", "make RFC2136_TSIG_NAME and"},
 		{"a wrong algorithm", zone, envAlgorithm, "HMAC-SHA512", "make RFC2136_TSIG_NAME and"},

@@ -1,10 +1,10 @@
 package rfc2136
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/miekg/dns"
 
@@ -31,8 +31,12 @@ func newUpdate(zone string, changes []provider.Change) (*dns.Msg, error) {
 	m := new(dns.Msg).SetUpdate(dns.Fqdn(zone))
 	m.Compress = true
 	for _, change := range changes {
-		set := cmp.Or(change.New, change.Old)
+		set := change.Set()
 		rrtype := dns.StringToType[set.Type]
+		if change.New != nil && rrtype == dns.TypeNS && strings.HasPrefix(set.Name, "*.") {
+			// Its meaning is undefined (RFC 4592, section 4.2), and BIND drops it and reports success.
+			return nil, errors.New("a wildcard cannot have NS records; delegate each name by itself")
+		}
 		if change.Old == nil {
 			m.RRsetNotUsed(wholeSet(set.Name, rrtype))
 			requireNoClash(m, set.Name, rrtype, deleted[set.Name])
