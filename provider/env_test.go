@@ -11,7 +11,7 @@ func TestAnEmptyVariableFallsBackToItsFile(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "TOKEN"), []byte("\ufefffrom the file\r\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for value, want := range map[string]string{" set\n": "set", "": "from the file"} {
+	for want, value := range map[string]string{"set": " set\n", "from the file": ""} {
 		t.Setenv("TOKEN", value)
 		if got := lookup(dir, "TOKEN"); got != want {
 			t.Errorf("with TOKEN=%q, got %q, want %q", value, got, want)

@@ -74,7 +74,6 @@ func Serve(ctx context.Context, socket string, p Provider) error {
 	}
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 	defer cancel()
-	defer func() { <-failed }() // by then the socket is gone, and cannot be taken from a successor
 	return web.Shutdown(grace)
 }
 
