@@ -5,7 +5,7 @@
 // and roots/image holds the files of Skein's image, without skeind.
 //
 // The catalogue is the function tools, below. Each other file is one source:
-// debian.go, kubernetes.go and gobuild.go.
+// debian.go, kubernetes.go, gobuild.go and moto.go.
 package toolbox
 
 import (
@@ -84,8 +84,9 @@ func tools(box *Box, source string) ([]tool, error) {
 	box.Kubernetes, box.Programs, box.GatewayCRDs, box.MachineRoot = kubernetes.entry, programs.entry, crds.entry, machine.entry
 
 	return []tool{
-		kubernetes, programs, crds, machine, image,
+		kubernetes, programs, crds, machine, image, motoTool(box.Cache),
 		box.hostTool("host", "etcd, BIND and network tools", hostRoot(), hostPrograms(), Test, Lab),
+		box.powerDNSTool(),
 		box.hostTool("lint", "luacheck", lintRoot(), lintPrograms(), Lint),
 	}, nil
 }
