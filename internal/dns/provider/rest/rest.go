@@ -145,11 +145,11 @@ func (c *Client) newRequest(ctx context.Context, method string, path Path, query
 	if slices.Contains(path, ".") || slices.Contains(path, "..") {
 		return nil, errors.New("a name of only dots cannot be part of a URL")
 	}
-	address := c.endpoint.String()
+	parts := []string{c.endpoint.String()}
 	for _, segment := range path {
-		address += "/" + url.PathEscape(segment)
+		parts = append(parts, url.PathEscape(segment))
 	}
-	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(payload))
+	request, err := http.NewRequestWithContext(ctx, method, strings.Join(parts, "/"), bytes.NewReader(payload))
 	if err != nil {
 		return nil, fmt.Errorf("make a request to %s: %w", c.service.Name, err)
 	}
