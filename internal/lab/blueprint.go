@@ -58,6 +58,9 @@ func dnsSpec() machine.Spec {
 	}}}
 }
 
+// frontProxyUser is who the API server is to the aggregated APIs that it calls.
+const frontProxyUser = "front-proxy-client"
+
 // controlPlaneSpec gives up what only a cluster of several control planes
 // needs: nothing waits for an election, and etcd does not wait for the disk.
 func controlPlaneSpec(c cluster) machine.Spec {
@@ -80,6 +83,13 @@ func controlPlaneSpec(c cluster) machine.Spec {
 				"--enable-admission-plugins=NodeRestriction",
 				"--allow-privileged",
 				"--enable-aggregator-routing", // this machine has no kube-proxy
+				"--requestheader-client-ca-file=" + dir + "front-proxy-ca.crt",
+				"--requestheader-allowed-names=" + frontProxyUser,
+				"--requestheader-username-headers=X-Remote-User",
+				"--requestheader-group-headers=X-Remote-Group",
+				"--requestheader-extra-headers-prefix=X-Remote-Extra-",
+				"--proxy-client-cert-file=" + dir + "front-proxy.crt",
+				"--proxy-client-key-file=" + dir + "front-proxy.key",
 				"--client-ca-file=" + dir + "ca.crt",
 				"--tls-cert-file=" + dir + "apiserver.crt",
 				"--tls-private-key-file=" + dir + "apiserver.key",

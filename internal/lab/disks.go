@@ -84,10 +84,17 @@ func (bp *blueprint) writeCluster(c cluster, admins *clientcmdapi.Config) error 
 	if err != nil {
 		return err
 	}
+	// The front proxy may speak for any user, so no user's certificate comes from its authority.
+	proxyCA, err := pki.NewAuthority("skein-lab-front-proxy-" + c.Name)
+	if err != nil {
+		return err
+	}
 
 	cp := bp.newDisk(bp.Machines[c.controlPlane()], c, node{})
 	cp.write(dir+"ca.crt", ca.Cert, nil)
 	cp.write(dir+"ca.key", ca.Key, nil)
+	cp.write(dir+"front-proxy-ca.crt", proxyCA.Cert, nil)
+	cp.issue(dir+"front-proxy", proxyCA, pki.Identity{User: frontProxyUser})
 	cp.issue(dir+"tokens", ca, pki.Identity{User: "tokens"})
 	cp.issue(dir+"apiserver", ca, pki.Identity{
 		User:      "kube-apiserver",
