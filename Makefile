@@ -7,7 +7,7 @@ CONTROLLER_GEN := go tool -modfile=tools/go.mod controller-gen
 GOLANGCI_LINT := go tool -modfile=tools/lint/go.mod golangci-lint
 
 # Each program or module gets the rights that its packages' markers ask for.
-ROLES := operator hub worker coredns resolver node gateway dns provider
+ROLES := operator hub worker coredns resolver node gateway dns provider solver
 rbac.operator := ./internal/operator
 rbac.hub := ./internal/hub
 rbac.worker := ./internal/worker
@@ -17,6 +17,7 @@ rbac.node := ./internal/node
 rbac.gateway := ./internal/gateway/...
 rbac.dns := ./internal/dns;./internal/dns/source
 rbac.provider := ./internal/dns/engine
+rbac.solver := ./internal/dns/solver
 
 .PHONY: help machine demo build test unit e2e stories conformance bench verify lint generate generate-api
 
@@ -51,6 +52,7 @@ e2e: build ## run end-to-end tests in the lab; RUN=regexp picks some
 	@$(in-lab) go test -tags e2e -count=1 -parallel 4 -timeout 15m -v -run '$(RUN)' ./test/e2e/...
 
 stories: machine build ## run the lab stories that are too slow for `make test`; RUN=regexp picks some
+	bin/skein lab setup test
 	go list -tags stories -test -deps ./test/stories/... >/dev/null
 	go -C tools/netpol build -o "$(CURDIR)/out/netpol" sigs.k8s.io/kube-network-policies/cmd
 	@$(in-lab) env SKEIN_NETPOL="$(CURDIR)/out/netpol" go test -tags stories -count=1 -timeout 40m -v -run '$(RUN)' ./test/stories/faults
@@ -59,14 +61,18 @@ stories: machine build ## run the lab stories that are too slow for `make test`;
 # A suite is a module in test/conformance, with a script that runs its test binary.
 SUITES := $(patsubst test/conformance/%/run,%,$(wildcard test/conformance/*/run))
 
-conformance: machine ## run the upstream suite SUITE in the lab; reports go to out/conformance
+# These need no lab: they start what they test on loopback.
+LOOPBACK_SUITES := cert-manager
+loopback = $(filter $(SUITE),$(LOOPBACK_SUITES))
+
+conformance: $(if $(loopback),,machine) ## run the upstream suite SUITE; reports go to out/conformance
 	$(if $(filter-out 1,$(words $(SUITE)))$(filter-out $(SUITES),$(SUITE)),$(error SUITE is "$(SUITE)"; set it to one of: $(SUITES)))
 	@$(MAKE) --no-print-directory build
 	rm -rf out/conformance/$(SUITE)
 	go -C test/conformance/$(SUITE) test -c -o "$(CURDIR)/out/conformance/$(SUITE)/suite.test"
-	@$(in-lab) env -C out/conformance/$(SUITE) "$(CURDIR)/test/conformance/$(SUITE)/run" $(ARGS)
+	@$(if $(loopback),bin/skein lab setup test &&,$(in-lab)) env -C out/conformance/$(SUITE) "$(CURDIR)/test/conformance/$(SUITE)/run" $(ARGS)
 
-bench: build ## measure Skein beside its baselines: BENCH=hub
+bench: build ## measure Skein beside its baselines: BENCH=hub or dns
 	bin/skein lab setup test
 	go test -C test/bench -tags bench -timeout 30m -v -args -name='$(BENCH)' $(BENCHFLAGS)
 

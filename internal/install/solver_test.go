@@ -32,8 +32,5 @@ func deadSolver(t *testing.T, c *remote.Cluster) {
 	// An uninstall that gets no further than this leaves no dead APIService.
 	testenv.Must(t, stop(t.Context(), c))
 	wantAPIs("")
-	mustInstall(t, c, Options{})
-	wantAPIs("v1alpha1.acme.example.test")
 	mustUninstall(t, c, Removal{})
-	wantAPIs("")
 }

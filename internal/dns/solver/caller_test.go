@@ -97,7 +97,9 @@ func (r rig) testCallers(t *testing.T) {
 	})
 	d := r.dial(t, proxy)
 	testenv.Must(t, d.gets(t, http.StatusCreated, `"success":true`, harmless, certManager))
-	testenv.Await(t, func() error { return d.gets(t, http.StatusCreated, `"success":true`, harmless, "ada", "staff", "issuers") })
+	testenv.Await(t, func() error {
+		return d.gets(t, http.StatusCreated, `"success":true`, harmless, "ada", "staff", "issuers")
+	})
 }
 
 func (r rig) testRotation(t *testing.T) {
