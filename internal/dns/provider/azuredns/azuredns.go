@@ -45,7 +45,7 @@ func (p *Provider) Limits(context.Context, string) (provider.Limits, error) {
 		MaxValues:   20,
 		MaxSets:     p.maxSets,
 		Types:       p.types,
-		Properties:  []string{propMetadata, propTarget},
+		Properties:  []string{propMetadata, propTarget, propAutoRegistered},
 	}, nil
 }
 

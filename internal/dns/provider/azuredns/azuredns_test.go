@@ -18,6 +18,7 @@ import (
 	"github.com/skein-project/skein/internal/dns/provider/azuredns"
 	"github.com/skein-project/skein/internal/dns/provider/azuredns/azurednstest"
 	"github.com/skein-project/skein/internal/dns/provider/faketest"
+	"github.com/skein-project/skein/internal/dns/record"
 	"github.com/skein-project/skein/provider"
 	"github.com/skein-project/skein/provider/providertest"
 )
@@ -61,6 +62,18 @@ func set(name, recordType string, values ...string) *provider.RecordSet {
 
 func apply(t *testing.T, p provider.Provider, from, to *provider.RecordSet) error {
 	return p.Apply(t.Context(), zone, []provider.Change{{Old: from, New: to}})
+}
+
+// normalize first fits the set to the provider's limits, as the engine does.
+func normalize(t *testing.T, p *azuredns.Provider, set provider.RecordSet) (provider.RecordSet, error) {
+	limits, err := p.Limits(t.Context(), zone)
+	if err == nil {
+		set, _, err = record.Fit(set, limits)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p.Normalize(t.Context(), zone, set)
 }
 
 func wantError(t *testing.T, err error, part string) {
@@ -210,9 +223,9 @@ func TestOtherPeoplesSetsAreListedAndKept(t *testing.T) {
 	}
 	listed := check()
 
-	_, err := p.Normalize(t.Context(), zone, listed[0])
+	_, err := normalize(t, p, listed[0])
 	wantError(t, err, `set the property targetResource to ""`)
-	_, err = p.Normalize(t.Context(), zone, listed[3])
+	_, err = normalize(t, p, listed[3])
 	wantError(t, err, "for a virtual machine")
 	wantError(t, apply(t, p, &listed[3], nil), "for a virtual machine")
 
@@ -220,7 +233,7 @@ func TestOtherPeoplesSetsAreListedAndKept(t *testing.T) {
 		0: with(set("alias", "A", "192.0.2.2"), "targetResource", ""),
 		2: with(set("mail", "MX", "0 ."), "metadata", ` { "TEAM": "shop" }`),
 	} {
-		if want[i], err = p.Normalize(t.Context(), zone, wanted); err == nil {
+		if want[i], err = normalize(t, p, wanted); err == nil {
 			err = apply(t, p, &listed[i], &want[i])
 		}
 		if err != nil {

@@ -18,7 +18,7 @@ const (
 	propMetadata = "metadata"
 	// propTarget is the resource that an alias follows. Skein writes no alias, so a record may only set it to "".
 	propTarget = "targetResource"
-	// propAutoRegistered marks a set that Azure keeps for a virtual machine. It is only listed.
+	// propAutoRegistered marks a set that Azure keeps for a virtual machine. It is read so that adopting one fails.
 	propAutoRegistered = "isAutoRegistered"
 )
 

@@ -17,6 +17,7 @@ import (
 	"github.com/skein-project/skein/internal/dns/provider/faketest"
 	"github.com/skein-project/skein/internal/dns/provider/route53"
 	"github.com/skein-project/skein/internal/dns/provider/route53/route53test"
+	"github.com/skein-project/skein/internal/dns/record"
 	"github.com/skein-project/skein/provider"
 	"github.com/skein-project/skein/provider/providertest"
 )
@@ -75,6 +76,18 @@ func creates(prefix string, n int) (changes []provider.Change) {
 		changes = append(changes, create(fmt.Sprint(prefix, i), "A", "192.0.2.1"))
 	}
 	return changes
+}
+
+// normalize first fits the set to the provider's limits, as the engine does.
+func normalize(t *testing.T, p *route53.Provider, set provider.RecordSet) (provider.RecordSet, error) {
+	limits, err := p.Limits(t.Context(), zone)
+	if err == nil {
+		set, _, err = record.Fit(set, limits)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p.Normalize(t.Context(), zone, set)
 }
 
 func wantError(t *testing.T, err error, part string) {
@@ -173,7 +186,7 @@ func TestOtherPeoplesSetsAreListedAndReplacedExactly(t *testing.T) {
 			s.Put(t, zoneID, tc.fields)
 			tc.want.RemoteInfo = strs{"hostedZoneID": zoneID}
 			old := list(t, p)[0]
-			normal, err := p.Normalize(t.Context(), zone, old)
+			normal, err := normalize(t, p, old)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -364,7 +377,7 @@ func TestNormalize(t *testing.T) {
 		"or neither":                         {Type: "CNAME", Values: host, SetID: "x", Properties: strs{"CidrLocationName": "x"}},
 		"traffic policy":                     {Type: "CNAME", Values: host, Properties: strs{"TrafficPolicyInstanceID": "x"}},
 	} {
-		_, err := p.Normalize(t.Context(), zone, set)
+		_, err := normalize(t, p, set)
 		if wantError(t, err, want); !errors.Is(err, provider.ErrRejected) {
 			t.Errorf("%v is not a rejection", err)
 		}

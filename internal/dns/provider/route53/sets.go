@@ -18,7 +18,7 @@ import (
 const (
 	propEvaluateHealth = "EvaluateTargetHealth"
 	propHealthCheck    = "HealthCheckID"
-	propTrafficPolicy  = "TrafficPolicyInstanceID" // only listed
+	propTrafficPolicy  = "TrafficPolicyInstanceID" // read so that adopting such a set fails
 
 	propWeight         = "Weight"
 	propRegion         = "Region"
@@ -43,7 +43,7 @@ var routingProperties = []string{
 }
 
 func propertyNames() []string {
-	return slices.Concat([]string{provider.PropertyAlias, provider.PropertyAliasZone, propEvaluateHealth, propHealthCheck}, routingProperties)
+	return slices.Concat([]string{provider.PropertyAlias, provider.PropertyAliasZone, propEvaluateHealth, propHealthCheck, propTrafficPolicy}, routingProperties)
 }
 
 // decode is the inverse of encode.
