@@ -29,7 +29,7 @@ const (
 
 	// GatewayControllerName is the controllerName of Skein's GatewayClasses.
 	GatewayControllerName = "skein.dev/gateway"
-	// AnnotationDNS publishes the hostnames of a Gateway's routes, if it is "true".
+	// AnnotationDNS publishes the hostnames of a Gateway's routes if it is "true", and keeps any source object out of DNS if it is "false".
 	AnnotationDNS = "skein.dev/dns"
 
 	// AnnotationApproveDeletes on a DNSIntegration agrees to the deletes that its maxDeletes holds back.

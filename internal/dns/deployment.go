@@ -16,6 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/dns/provider/webhook"
 	"github.com/skein-project/skein/internal/kube"
 	"github.com/skein-project/skein/provider"
 )
@@ -100,7 +101,9 @@ func engineContainer(in *v1alpha1.DNSIntegration, vars variables, image string) 
 func addSidecar(pod *corev1.PodSpec, custom v1alpha1.DNSProvider) {
 	engine, sidecar := &pod.Containers[0], unprivileged("custom", custom.Image)
 	sidecar.Command, sidecar.Args, sidecar.Env = custom.Command, custom.Args, engine.Env
-	engine.Env = slices.DeleteFunc(slices.Clone(engine.Env), func(v corev1.EnvVar) bool { return v.Name != provider.EnvEndpoint && v.Name != envMarkerKey })
+	engine.Env = slices.DeleteFunc(slices.Clone(engine.Env), func(v corev1.EnvVar) bool {
+		return !slices.Contains([]string{provider.EnvEndpoint, webhook.EnvText, envMarkerKey}, v.Name)
+	})
 
 	sidecar.VolumeMounts = []corev1.VolumeMount{
 		{Name: "socket", MountPath: path.Dir(provider.Socket)},

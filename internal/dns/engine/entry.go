@@ -61,7 +61,7 @@ func (p *pass) makeSet(ctx context.Context, e *entry, z *zone) error {
 	if err != nil || z.view == nil {
 		return err
 	}
-	if inherited := z.view.Inherited(e.claim.Record, plan.KeyOf(set)); len(inherited) > 0 && !e.Spec.Shared {
+	if inherited := z.view.Inherited(e.claim.Record, plan.KeyOf(set), e.claim.Adopt); len(inherited) > 0 && !e.Spec.Shared {
 		e.claim.Kept = maps.Clone(inherited)
 		for own := range set.Properties {
 			maps.DeleteFunc(e.claim.Kept, func(name, _ string) bool { return strings.EqualFold(name, own) })

@@ -80,6 +80,21 @@ func TestWriting(t *testing.T) {
 		}
 	})
 
+	story(t, "a full zone is found out once, not for each record", func(t *testing.T, ctx context.Context) {
+		s := newService(provider.Limits{Conditional: true, MaxRecords: 200})
+		s.before = func(changes []provider.Change) error {
+			if more, _ := growth(changes); len(s.sets)+more > 200 {
+				return provider.ErrRejected
+			}
+			return nil
+		}
+		c := newSite("east", s, defaults)
+		c.applyMany(0, 1000)
+		if c.settle(ctx); len(s.sets) != 200 || s.applies > 20 || !strings.Contains(c.keeper.verdict("shop/999").why.Message, "the zone is full") {
+			t.Errorf("%d calls wrote %d sets, and the last record says %v", s.applies, len(s.sets), c.keeper.verdict("shop/999").why)
+		}
+	})
+
 	story(t, "without batches, a rejected CNAME does not cost the name its address", func(t *testing.T, ctx context.Context) {
 		s := newService(provider.Limits{MaxChanges: 1})
 		c := newSite("east", s, defaults)

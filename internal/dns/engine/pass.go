@@ -20,7 +20,7 @@ import (
 const (
 	// maxConflicts is how often one pass lists a zone again for a conflict, before it blames the records.
 	maxConflicts = 3
-	// maxRejectionWait is the longest that a rejected record waits to be tried again.
+	// maxRejectionWait is the longest that a rejected record waits to be tried again, unless the service is so sparing that listings are rare too.
 	maxRejectionWait = 15 * time.Minute
 )
 
@@ -290,7 +290,7 @@ func (p *pass) write(ctx context.Context, z *zone, steps []plan.Step) (stale boo
 	}
 	for name, err := range w.rejected {
 		n := p.note(name, p.entries[name])
-		n.wait = min(max(2*n.wait, z.interval/2), maxRejectionWait)
+		n.wait = min(max(2*n.wait, z.interval/2), max(maxRejectionWait, 12*z.limits.ListInterval))
 		n.rejection, n.retry = err, time.Now().Add(n.wait)
 	}
 	for _, step := range w.written {

@@ -143,14 +143,8 @@ func (r *rehearsal) Normalize(ctx context.Context, zone string, set provider.Rec
 
 func (r *rehearsal) Apply(_ context.Context, _ string, changes []provider.Change) error {
 	sets, records := &r.Quota.Sets, &r.Quota.Records
-	for _, change := range changes {
-		if change.Old != nil {
-			sets.After, records.After = sets.After-1, records.After-len(change.Old.Values)
-		}
-		if change.New != nil {
-			sets.After, records.After = sets.After+1, records.After+len(change.New.Values)
-		}
-	}
+	moreSets, moreValues := growth(changes)
+	sets.After, records.After = sets.After+moreSets, records.After+moreValues
 	sets.Peak, records.Peak = max(sets.Peak, sets.After), max(records.Peak, records.After)
 	r.Quota.Writes++
 	return nil

@@ -26,6 +26,9 @@ type writer struct {
 	// blameConflicts has a conflict isolated like a rejection. It is for one that a new listing did not cure.
 	blameConflicts bool
 
+	// full is the rejection of a step that went past the zone's quota. Finding each further one would take two calls.
+	full error
+
 	written  []plan.Step
 	rejected map[string]error // by record
 }
@@ -80,6 +83,15 @@ func batchSize(steps []plan.Step, limits provider.Limits) int {
 // isolate applies one batch. If that is rejected, it goes on without the steps
 // that the provider blames, or else tries each half until every bad step stands alone.
 func (w *writer) isolate(ctx context.Context, steps []plan.Step) error {
+	if w.full != nil {
+		steps = slices.DeleteFunc(slices.Clone(steps), func(step plan.Step) bool {
+			sets, _ := growth(step.Changes)
+			if sets > 0 {
+				w.rejected[step.Record] = w.full
+			}
+			return sets > 0
+		})
+	}
 	if len(steps) == 0 {
 		return nil
 	}
@@ -103,7 +115,9 @@ func (w *writer) isolate(ctx context.Context, steps []plan.Step) error {
 	case len(innocent) < len(steps):
 		return w.isolate(ctx, innocent)
 	case len(steps) == 1:
-		w.rejected[steps[0].Record] = err
+		if w.rejected[steps[0].Record] = err; w.overflows(steps[0]) {
+			w.full = fmt.Errorf("%w: the zone is full, and each record takes two places; remove some, or raise its quota at the service", provider.ErrRejected)
+		}
 		return nil
 	}
 	half := len(steps) / 2
@@ -111,6 +125,27 @@ func (w *writer) isolate(ctx context.Context, steps []plan.Step) error {
 		return err
 	}
 	return w.isolate(ctx, steps[half:])
+}
+
+// overflows reports whether a step is the one that takes the zone past its stated quota. A zone that is past it already has a higher one.
+func (w *writer) overflows(step plan.Step) bool {
+	crosses := func(have, more, limit int) bool { return limit > 0 && have <= limit && have+more > limit }
+	sets, values := w.view.Size()
+	moreSets, moreValues := growth(step.Changes)
+	return moreValues <= moreSets && (crosses(sets, moreSets, w.limits.MaxSets) || crosses(values, moreValues, w.limits.MaxRecords))
+}
+
+// growth returns how many sets and values some changes add to a zone.
+func growth(changes []provider.Change) (sets, values int) {
+	for _, change := range changes {
+		if change.Old != nil {
+			sets, values = sets-1, values-len(change.Old.Values)
+		}
+		if change.New != nil {
+			sets, values = sets+1, values+len(change.New.Values)
+		}
+	}
+	return sets, values
 }
 
 func (w *writer) isRejection(err error) bool {

@@ -52,7 +52,7 @@ func (z *zone) list(ctx context.Context) {
 
 // doubt brings the next listing forward, though not so far that doubts could make listings continuous.
 func (z *zone) doubt() {
-	if soon := z.listed.Add(2 * firstRetry); z.view != nil && soon.Before(z.due) {
+	if soon := z.listed.Add(max(2*firstRetry, z.limits.ListInterval/10)); z.view != nil && soon.Before(z.due) {
 		z.due = soon
 	}
 }

@@ -128,12 +128,12 @@ func (z *Zone) Serves(c Claim) bool {
 }
 
 // Inherited returns the properties that a record's set has unless the record says otherwise:
-// those that it had when it was adopted, or has now if it is yet to be.
-func (z *Zone) Inherited(rec string, key Key) map[string]string {
+// those that it had when it was adopted, or has now if it is about to be.
+func (z *Zone) Inherited(rec string, key Key, adopt bool) map[string]string {
 	if m, ok := z.marker(key); ok {
 		return m.kept
 	}
-	if set := z.Set(key); set != nil && len(set.Properties) > 0 {
+	if set := z.Set(key); set != nil && len(set.Properties) > 0 && (adopt || z.bequeathed(key)) {
 		kept := maps.Clone(set.Properties)
 		delete(kept, provider.PropertyAlias) // these describe the value, which is the record's to give
 		delete(kept, provider.PropertyAliasZone)
