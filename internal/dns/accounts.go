@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -50,7 +51,9 @@ func (a accounts) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile
 		want = append(want, rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: v1alpha1.SystemNamespace, Name: name})
 	}
 	set := func(key client.ObjectKey, binding client.Object, subjects *[]rbacv1.Subject) error {
-		if err := a.GetAPIReader().Get(ctx, key, binding); err != nil || slices.Equal(*subjects, want) {
+		if err := a.GetAPIReader().Get(ctx, key, binding); apierrors.IsNotFound(err) && want == nil {
+			return nil
+		} else if err != nil || slices.Equal(*subjects, want) {
 			return err
 		}
 		patch := client.MergeFrom(binding.DeepCopyObject().(client.Object))

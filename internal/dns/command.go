@@ -23,7 +23,7 @@ const (
 
 // ProviderCommand returns `skeind provider NAME`, which a DNSIntegration's pod runs.
 func ProviderCommand() *cobra.Command {
-	opts := engine.Options{ListInterval: listInterval, HealthAddress: fmt.Sprintf(":%d", healthPort), PreviewAddress: fmt.Sprintf("127.0.0.1:%d", preview.Port)}
+	opts := engine.Options{ListInterval: listInterval, PreviewAddress: fmt.Sprintf("127.0.0.1:%d", preview.Port)}
 	cmd := &cobra.Command{
 		Use:   "provider NAME",
 		Short: "Keep the zones of one DNSIntegration in step with its DNSRecords",
@@ -43,6 +43,7 @@ func ProviderCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&opts.Integration, "integration", "", "the DNSIntegration to serve")
 	cmd.Flags().StringVar(&opts.Revision, "revision", "", "the integration's status.revision that this environment belongs to")
+	cmd.Flags().StringVar(&opts.HealthAddress, "health-address", fmt.Sprintf(":%d", healthPort), "where /healthz and /readyz are served; if empty, they are not")
 	return cmd
 }
 

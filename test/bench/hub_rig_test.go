@@ -5,23 +5,13 @@ package bench
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"sync"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/apimachinery/pkg/util/yaml"
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/skein-project/skein/api/v1alpha1"
@@ -47,59 +37,13 @@ func startHub(t *testing.T) *hubRig {
 	h := &hubRig{Cluster: testenv.NewCluster(t)}
 	h.RunTokenController(t)
 
-	log, err := os.Create(filepath.Join(t.TempDir(), "operator.log"))
-	testenv.Must(t, err)
-	operator := exec.CommandContext(t.Context(), filepath.Join(root, "bin", "skeind"), "operator", "--modules=hub", "--image=none", "--hub-endpoint="+h.Config.Host)
-	operator.Env, operator.Stderr = []string{"KUBECONFIG=" + h.operatorKubeconfig(t)}, log
-	testenv.Must(t, operator.Start())
-	h.operator = process(operator.Process.Pid)
-	t.Cleanup(func() {
-		_ = operator.Wait() // it was killed
-		log.Close()
-		if text, _ := os.ReadFile(log.Name()); t.Failed() {
-			t.Logf("the operator's log ends:\n%s", text[max(0, len(text)-4000):])
-		}
-	})
+	h.operator, _ = startSkeind(t, []string{withRoles(t, h.Cluster, "operator", "hub")}, "operator", "--modules=hub", "--image=none", "--hub-endpoint="+h.Config.Host)
 
 	project := &v1alpha1.Project{ObjectMeta: testenv.Named("", "bench")}
 	h.MustCreate(t, project)
 	h.AwaitReason(t, project, "Ready")
 	h.namespace = project.Status.Namespace
 	return h
-}
-
-// operatorKubeconfig gives the operator the chart's rights. An administrator's
-// requests would skip the API server's authorization and its queues.
-func (h *hubRig) operatorKubeconfig(t *testing.T) string {
-	account := &corev1.ServiceAccount{ObjectMeta: testenv.Named(v1alpha1.SystemNamespace, "operator")}
-	h.MustCreate(t, account)
-	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: account.Namespace, Name: account.Name}}
-	for _, name := range []string{"operator.yaml", "hub.yaml"} {
-		file, err := os.Open(filepath.Join(root, "charts/skein/files/rbac", name))
-		testenv.Must(t, err)
-		defer file.Close()
-		for roles := yaml.NewYAMLToJSONDecoder(file); ; {
-			var role unstructured.Unstructured
-			if err = roles.Decode(&role); errors.Is(err, io.EOF) {
-				break
-			}
-			testenv.Must(t, err)
-			named, ref := testenv.Named(role.GetNamespace(), role.GetName()), rbacv1.RoleRef{Kind: role.GetKind(), Name: role.GetName()}
-			if named.Namespace == "" {
-				h.MustCreate(t, &role, &rbacv1.ClusterRoleBinding{ObjectMeta: named, RoleRef: ref, Subjects: subjects})
-			} else {
-				h.MustCreate(t, &role, &rbacv1.RoleBinding{ObjectMeta: named, RoleRef: ref, Subjects: subjects})
-			}
-		}
-	}
-	path := filepath.Join(t.TempDir(), "kubeconfig")
-	testenv.Must(t, clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{"hub": {Server: h.Config.Host, CertificateAuthorityData: h.Config.CAData}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"hub": {Token: h.Token(t, account.Namespace, account.Name)}},
-		Contexts:       map[string]*clientcmdapi.Context{"hub": {Cluster: "hub", AuthInfo: "hub"}},
-		CurrentContext: "hub",
-	}, path))
-	return path
 }
 
 // join adds workers all at once, then their slices, and returns how many orders that takes.

@@ -18,6 +18,7 @@ import (
 )
 
 var benchmarks = map[string]func(*testing.T, *table){
+	"dns": benchDNS,
 	"hub": benchHub,
 }
 

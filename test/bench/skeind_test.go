@@ -1,0 +1,79 @@
+//go:build bench && linux
+
+package bench
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/yaml"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/testenv"
+)
+
+// startSkeind runs skeind until stop, or the test's end.
+func startSkeind(t *testing.T, env []string, args ...string) (p process, stop func()) {
+	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	testenv.Must(t, err)
+	cmd := exec.CommandContext(t.Context(), filepath.Join(root, "bin", "skeind"), args...)
+	cmd.Env, cmd.Stderr = env, log
+	testenv.Must(t, cmd.Start())
+	stop = sync.OnceFunc(func() {
+		_ = cmd.Process.Signal(syscall.SIGTERM) // at the test's end, it has been killed already
+		_ = cmd.Wait()
+	})
+	t.Cleanup(func() {
+		stop()
+		log.Close()
+		if text, _ := os.ReadFile(log.Name()); t.Failed() {
+			t.Logf("the log of skeind %s ends:\n%s", args[0], text[max(0, len(text)-4000):])
+		}
+	})
+	return process(cmd.Process.Pid), stop
+}
+
+// withRoles returns a KUBECONFIG variable that gives some of the chart's roles. An administrator's
+// requests would skip the API server's authorization and its queues.
+func withRoles(t *testing.T, server *testenv.Cluster, names ...string) string {
+	account := &corev1.ServiceAccount{ObjectMeta: testenv.Named(v1alpha1.SystemNamespace, names[0])}
+	server.MustCreate(t, account)
+	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: account.Namespace, Name: account.Name}}
+	for _, name := range names {
+		file, err := os.Open(filepath.Join(root, "charts/skein/files/rbac", name+".yaml"))
+		testenv.Must(t, err)
+		defer file.Close()
+		for roles := yaml.NewYAMLToJSONDecoder(file); ; {
+			var role unstructured.Unstructured
+			if err = roles.Decode(&role); errors.Is(err, io.EOF) {
+				break
+			}
+			testenv.Must(t, err)
+			named, ref := testenv.Named(role.GetNamespace(), role.GetName()), rbacv1.RoleRef{Kind: role.GetKind(), Name: role.GetName()}
+			if named.Namespace == "" {
+				server.MustCreate(t, &role, &rbacv1.ClusterRoleBinding{ObjectMeta: named, RoleRef: ref, Subjects: subjects})
+			} else {
+				server.MustCreate(t, &role, &rbacv1.RoleBinding{ObjectMeta: named, RoleRef: ref, Subjects: subjects})
+			}
+		}
+	}
+	path := filepath.Join(t.TempDir(), "kubeconfig")
+	testenv.Must(t, clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{"bench": {Server: server.Config.Host, CertificateAuthorityData: server.Config.CAData}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"bench": {Token: server.Token(t, account.Namespace, account.Name)}},
+		Contexts:       map[string]*clientcmdapi.Context{"bench": {Cluster: "bench", AuthInfo: "bench"}},
+		CurrentContext: "bench",
+	}, path))
+	return "KUBECONFIG=" + path
+}
