@@ -33,6 +33,9 @@ func QuoteText(text string) string {
 
 // UnquoteText returns the text of a TXT record in zone-file form: its strings, joined with nothing between.
 func UnquoteText(value string) (string, error) {
+	if n := len(value); n >= 2 && value[0] == '"' && value[n-1] == '"' && !strings.ContainsAny(value[1:n-1], `"\`) {
+		return value[1 : n-1], nil // most text, and every marker, needs no copy
+	}
 	var text []byte
 	quoted := false
 	for i := 0; i < len(value); i++ {

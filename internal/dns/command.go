@@ -3,6 +3,8 @@ package dns
 import (
 	"errors"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,6 +19,8 @@ import (
 const (
 	// listInterval is how often a provider lists each zone, to repair drift, unless its service allows less.
 	listInterval = 30 * time.Second
+	// gcPercent is low because nearly all of a provider's heap lasts, and the default would double it.
+	gcPercent = 10
 	// envMarkerKey holds the key of an external-dns whose markers are encrypted.
 	envMarkerKey = "EXTERNAL_DNS_TXT_ENCRYPT_AES_KEY"
 )
@@ -36,6 +40,9 @@ func ProviderCommand() *cobra.Command {
 			cfg, err := ctrl.GetConfig()
 			if err != nil {
 				return fmt.Errorf("find the API server: %w", err)
+			}
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(gcPercent)
 			}
 			configure(&opts, args[0], provider.Getenv)
 			return engine.Run(cmd.Context(), cfg, opts)

@@ -75,7 +75,7 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 		Cache:                  cache.Options{DefaultTransform: trim},
 		Metrics:                metricsserver.Options{BindAddress: "0"},
 		HealthProbeBindAddress: opts.HealthAddress,
-		Controller:             config.Controller{SkipNameValidation: new(true)},
+		Controller:             config.Controller{SkipNameValidation: new(true), UsePriorityQueue: new(false)},
 
 		LeaderElection:                true,
 		LeaderElectionNamespace:       v1alpha1.SystemNamespace,
@@ -114,14 +114,6 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 		}
 	}
 	return mgr.Start(ctx)
-}
-
-// trim drops from a cached DNSRecord what the engine never reads. kubectl's annotation alone is as large as the spec.
-func trim(obj any) (any, error) {
-	if rec, ok := obj.(*v1alpha1.DNSRecord); ok {
-		rec.ManagedFields, rec.Annotations, rec.Labels, rec.OwnerReferences = nil, nil, nil, nil
-	}
-	return obj, nil
 }
 
 // createLease makes the Lease before the election can, to give it an owner that it is removed with.

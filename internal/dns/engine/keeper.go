@@ -17,19 +17,14 @@ import (
 	"github.com/skein-project/skein/provider"
 )
 
-// byFQDN indexes DNSRecords by the full name that they ask for.
-const byFQDN = "fqdn"
-
-var indexers = toolscache.Indexers{byFQDN: func(obj any) ([]string, error) {
-	return []string{record.FQDN(&obj.(*v1alpha1.DNSRecord).Spec)}, nil
-}}
-
 // keeper is all that the engine knows between passes. It reads DNSRecords from a
 // store, named by namespace/name, and knows of no API server.
 type keeper struct {
 	records toolscache.Indexer
 	// confirm is asked before any delete whether the integration is still as it was.
 	confirm func(context.Context, *v1alpha1.DNSIntegration) error
+	// decided is told of each verdict that differs from the last.
+	decided func(name string, v verdict)
 
 	zones map[string]*zone
 	// routes and generation are those of the last complete pass.
@@ -84,8 +79,8 @@ func newKeeper(in *v1alpha1.DNSIntegration, records toolscache.Indexer, opts Opt
 	return k
 }
 
-// settle lists the zones that are due and runs one pass. It returns the records whose verdicts changed.
-func (k *keeper) settle(ctx context.Context, in *v1alpha1.DNSIntegration, routes record.Routes, dirty []string) ([]string, error) {
+// settle lists the zones that are due and runs one pass.
+func (k *keeper) settle(ctx context.Context, in *v1alpha1.DNSIntegration, routes record.Routes, dirty []string) error {
 	p := newPass(k, in, routes)
 	if len(dirty) > 0 {
 		k.lastChange = time.Now()
@@ -102,7 +97,7 @@ func (k *keeper) settle(ctx context.Context, in *v1alpha1.DNSIntegration, routes
 
 	k.generation = 0 // if this pass fails, the next covers every record
 	if err := p.run(ctx, dirty, everything); err != nil {
-		return nil, err
+		return err
 	}
 	k.generation, k.routes = in.Generation, routes
 	for _, z := range k.zones {
@@ -113,14 +108,8 @@ func (k *keeper) settle(ctx context.Context, in *v1alpha1.DNSIntegration, routes
 			z.gatheringSince = time.Time{}
 		}
 	}
-
-	var changed []string
-	for name, e := range p.entries {
-		if k.store(name, p.judge(e)) {
-			changed = append(changed, name)
-		}
-	}
-	return changed, nil
+	p.conclude()
+	return nil
 }
 
 // idle returns how long the keeper has nothing to do, if no record changes.
@@ -142,22 +131,23 @@ func (k *keeper) verdict(name string) verdict {
 	return verdict{}
 }
 
-// store keeps a verdict, and reports whether it is news. A nil one is for a record that does not exist.
-func (k *keeper) store(name string, v *verdict) bool {
+// store keeps a verdict, and announces it if it is news. A nil one is for a record that does not exist.
+func (k *keeper) store(name string, v *verdict) {
+	news := v != nil && !v.equal(k.verdict(name))
 	k.mu.Lock()
-	defer k.mu.Unlock()
-	if v == nil {
+	if v != nil {
+		k.verdicts[name] = v // even an equal one, since the last may keep strings of an old view alive
+	} else {
 		delete(k.verdicts, name)
-		if n := k.notes[name]; n != nil && (n.uid != "" || n.rejection == nil) {
-			delete(k.notes, name)
-		}
-		return false
 	}
-	if last := k.verdicts[name]; last != nil && v.equal(*last) {
-		return false
+	k.mu.Unlock()
+	if news {
+		k.decided(name, *v)
 	}
-	k.verdicts[name] = v
-	return true
+	// A note that outlives its record is kept only to hold back a rejected clean-up.
+	if n := k.notes[name]; v == nil && n != nil && (n.uid != "" || n.rejection == nil) {
+		delete(k.notes, name)
+	}
 }
 
 // report says whether the zones work, and what waits for a person.
@@ -170,7 +160,7 @@ func (k *keeper) report(in *v1alpha1.DNSIntegration) v1alpha1.DNSProviderReport 
 		if z.err != nil && len(problems) < maxProblems && !slices.Contains(problems, z.err.Error()) {
 			problems = append(problems, z.err.Error())
 		}
-		report.Emptied = report.Emptied && z.view != nil && len(z.view.MarkedNames()) == 0
+		report.Emptied = report.Emptied && z.view != nil && !z.view.Marked()
 	}
 	if in.Emptying() && !report.Emptied && len(problems) == 0 {
 		for _, name := range slices.Sorted(maps.Keys(k.notes)) {

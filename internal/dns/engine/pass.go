@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +21,8 @@ import (
 const (
 	// maxConflicts is how often one pass lists a zone again for a conflict, before it blames the records.
 	maxConflicts = 3
+	// surveySize is how many records a pass over all of them looks at together.
+	surveySize = 200
 	// maxRejectionWait is the longest that a rejected record waits to be tried again, unless the service is so sparing that listings are rare too.
 	maxRejectionWait = 15 * time.Minute
 )
@@ -90,7 +93,8 @@ func (p *pass) run(ctx context.Context, dirty []string, everything bool) error {
 	return ctx.Err()
 }
 
-// addEverything reads every record anew, and adds every place where there is a marker.
+// addEverything reads every record anew, and every place where there is a marker. It takes them
+// a few at a time, and at once concludes those that need no step, so that a large zone takes little memory.
 func (p *pass) addEverything(ctx context.Context) {
 	names := p.records.ListKeys()
 	for name, e := range p.entries {
@@ -98,16 +102,35 @@ func (p *pass) addEverything(ctx context.Context) {
 			names = append(names, name)
 		}
 	}
-	p.entries, p.places = make(map[string]*entry, len(names)), make(map[place]bool, len(names))
-	for _, name := range names {
-		p.addRecord(ctx, name)
-	}
 	for _, z := range p.zones {
 		if z.view != nil {
-			for _, name := range z.view.MarkedNames() {
-				p.addPlace(ctx, place{z.name, name})
+			for name := range z.view.AllHolders() {
+				if _, exists, _ := p.records.GetByKey(name); !exists {
+					names = append(names, name)
+				}
 			}
 		}
+	}
+	p.entries, p.places = map[string]*entry{}, map[place]bool{}
+	for some := range slices.Chunk(names, surveySize) {
+		survey := *p
+		survey.entries, survey.places = map[string]*entry{}, map[place]bool{}
+		for _, name := range some {
+			survey.addRecord(ctx, name)
+		}
+		if len(survey.decide()) == 0 && p.rehearsal == nil {
+			survey.conclude()
+		} else {
+			maps.Copy(p.entries, survey.entries)
+			maps.Copy(p.places, survey.places)
+		}
+	}
+}
+
+// conclude gives its verdict on every record of the pass.
+func (p *pass) conclude() {
+	for name, e := range p.entries {
+		p.store(name, p.judge(e))
 	}
 }
 
@@ -134,8 +157,7 @@ func (p *pass) addPlace(ctx context.Context, at place) {
 		return
 	}
 	p.places[at] = true
-	wanting, _ := p.records.IndexKeys(byFQDN, at.name) // the index exists
-	for _, name := range append(wanting, z.view.Holders(at.name)...) {
+	for _, name := range append(wanting(p.records, at.name), z.view.Holders(at.name)...) {
 		p.addRecord(ctx, name)
 	}
 }
@@ -163,7 +185,9 @@ func (p *pass) decide() map[*zone][]plan.Step {
 		for _, e := range claimants[at] {
 			e.refusal = decision.Refused[e.claim.Record]
 		}
-		steps[z] = append(steps[z], decision.Steps...)
+		if len(decision.Steps) > 0 {
+			steps[z] = append(steps[z], decision.Steps...)
+		}
 	}
 	return steps
 }

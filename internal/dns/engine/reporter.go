@@ -5,13 +5,15 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/skein-project/skein/api/v1alpha1"
@@ -35,16 +37,18 @@ func setupReporter(mgr ctrl.Manager, s *syncer) error {
 	r := &reporter{mgr, s}
 	run := func(name string, workers int, decided *kube.Trigger, write func(context.Context, *v1alpha1.DNSRecord, verdict) error) error {
 		return ctrl.NewControllerManagedBy(mgr).Named(name).
-			For(&v1alpha1.DNSRecord{}).
+			For(&v1alpha1.DNSRecord{}, builder.WithPredicates(predicate.Funcs{CreateFunc: func(event.CreateEvent) bool { return false }})). // a verdict follows
 			WatchesRawSource(decided).
 			WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 			Complete(reconcile.AsReconciler(mgr.GetClient(), r.withVerdict(write)))
 	}
 	var finalizers, statuses kube.Trigger
-	s.decided = func(name string) {
-		namespace, name, _ := strings.Cut(name, "/")
-		finalizers.Fire(client.ObjectKey{Namespace: namespace, Name: name})
-		statuses.Fire(client.ObjectKey{Namespace: namespace, Name: name})
+	s.decided = func(name string, v verdict) {
+		// After a restart every verdict is news, and nearly all are in the status already.
+		if obj, exists, _ := s.records.GetByKey(name); exists && !v.shownBy(obj.(*v1alpha1.DNSRecord), s.Integration) {
+			finalizers.Fire(client.ObjectKeyFromObject(obj.(*v1alpha1.DNSRecord)))
+			statuses.Fire(client.ObjectKeyFromObject(obj.(*v1alpha1.DNSRecord)))
+		}
 	}
 	return errors.Join(run("finalizers", finalizerWorkers, &finalizers, r.writeFinalizer), run("status", statusWorkers, &statuses, r.writeStatus))
 }

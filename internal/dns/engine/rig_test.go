@@ -125,6 +125,7 @@ type site struct {
 	records  toolscache.Indexer
 	keeper   *keeper
 	dirty    []string
+	decided  []string
 	made     int
 }
 
@@ -141,7 +142,10 @@ func (c *site) options() Options { return Options{Provider: c.provider, ListInte
 
 func (c *site) routes() record.Routes { return record.NewRoutes([]v1alpha1.DNSIntegration{*c.in}) }
 
-func (c *site) restart() { c.keeper = newKeeper(c.in, c.records, c.options()) }
+func (c *site) restart() {
+	c.keeper, c.decided = newKeeper(c.in, c.records, c.options()), nil
+	c.keeper.decided = func(name string, _ verdict) { c.decided = append(c.decided, name) }
+}
 
 func (c *site) get(name string) *v1alpha1.DNSRecord {
 	if obj, ok, _ := c.records.GetByKey(name); ok {
@@ -188,10 +192,11 @@ func (c *site) settle(ctx context.Context) {
 	for more := true; more; more = len(c.dirty) > 0 {
 		dirty := c.dirty
 		c.dirty = nil
-		changed, err := c.keeper.settle(ctx, c.in, c.routes(), dirty)
-		if err != nil {
+		if c.keeper.settle(ctx, c.in, c.routes(), dirty) != nil {
 			return
 		}
+		changed := slices.Compact(slices.Sorted(slices.Values(c.decided)))
+		c.decided = nil
 		c.in.Status.Report = c.keeper.report(c.in)
 		for _, name := range changed {
 			rec, v := c.get(name), c.keeper.verdict(name)

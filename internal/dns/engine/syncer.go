@@ -28,7 +28,7 @@ type syncer struct {
 	live    client.Reader
 	records toolscache.Indexer
 	// decided tells the reporter of a record whose verdict changed.
-	decided func(name string)
+	decided func(name string, v verdict)
 
 	// keeper is made for the first pass. The revision covers all that it takes from the integration.
 	keeper atomic.Pointer[keeper]
@@ -122,7 +122,7 @@ func (s *syncer) sync(ctx context.Context) (time.Duration, error) {
 	k := s.keeper.Load()
 	if k == nil {
 		k = newKeeper(integration, s.records, s.Options)
-		k.confirm = s.confirm
+		k.confirm, k.decided = s.confirm, s.decided
 		s.keeper.Store(k)
 	}
 	s.mu.Lock()
@@ -130,12 +130,8 @@ func (s *syncer) sync(ctx context.Context) (time.Duration, error) {
 	s.dirty = map[string]bool{}
 	s.mu.Unlock()
 
-	changed, err := k.settle(ctx, integration, routes, dirty)
-	if err != nil {
+	if err := k.settle(ctx, integration, routes, dirty); err != nil {
 		return 0, err
-	}
-	for _, name := range changed {
-		s.decided(name)
 	}
 	return k.idle(), s.report(ctx, integration, k.report(integration))
 }

@@ -54,6 +54,17 @@ func (v verdict) equal(w verdict) bool {
 		slices.Equal(v.published, w.published) && maps.Equal(v.remoteInfo, w.remoteInfo)
 }
 
+// shownBy reports whether a record is served, or is no business of this integration, and its status says just that.
+func (v verdict) shownBy(rec *v1alpha1.DNSRecord, integration string) bool {
+	if v.state == released {
+		return !slices.Contains(status.Holders(rec), integration) && !slices.Contains(status.Reporters(rec), integration)
+	}
+	cond := status.Current(rec, integration)
+	others := func(set v1alpha1.DNSPublishedSet) bool { return set.Integration != integration }
+	return v.state == served && v.why == nil && cond != nil && cond.Reason == "Ready" && kube.NotReady(rec) == "" &&
+		slices.Equal(slices.DeleteFunc(slices.Clone(rec.Status.Published), others), v.published) && maps.Equal(rec.Status.RemoteInfo[integration], v.remoteInfo)
+}
+
 // held returns the sets that the markers of all listed zones give to a record.
 func (p *pass) held(name string) []v1alpha1.DNSPublishedSet {
 	var sets []v1alpha1.DNSPublishedSet
@@ -95,7 +106,9 @@ func (p *pass) judge(e *entry) *verdict {
 			v.published, unreadable = append(v.published, set), z.err
 		}
 	}
-	status.SortPublished(v.published)
+	if status.SortPublished(v.published); slices.Equal(v.published, e.Status.Published) {
+		v.published = e.Status.Published // one copy is enough
+	}
 	for _, held := range v.published {
 		key := plan.Key{Name: held.Name, Type: held.RecordType, SetID: held.SetIdentifier}
 		if v.remoteInfo != nil && key != plan.KeyOf(e.claim.Set) {

@@ -36,6 +36,7 @@ type zone struct {
 
 // list replaces the view.
 func (z *zone) list(ctx context.Context) {
+	z.view = nil // so that two never take memory at once
 	var sets []provider.RecordSet
 	limits, err := z.provider.Limits(ctx, z.name)
 	if err == nil {

@@ -3,6 +3,7 @@ package plan
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 
@@ -114,8 +115,11 @@ func (z *Zone) Holders(name string) []string {
 	return records
 }
 
-// MarkedNames returns every name at which this owner has a marker.
-func (z *Zone) MarkedNames() []string { return slices.Collect(maps.Keys(z.marked)) }
+// AllHolders yields every record that this owner's markers name.
+func (z *Zone) AllHolders() iter.Seq[string] { return maps.Keys(z.held) }
+
+// Marked reports whether this owner has any marker.
+func (z *Zone) Marked() bool { return len(z.marked) > 0 }
 
 // Serves reports whether the zone has a claim's set as it asks, and marked as its own.
 func (z *Zone) Serves(c Claim) bool {

@@ -73,7 +73,7 @@ func (p *Provider) List(ctx context.Context, zone string) ([]provider.RecordSet,
 // value returns what follows a record's name, TTL, class and type. Those are spelled otherwise for a type that has no mnemonic.
 func value(rr dns.RR) string {
 	fields := strings.SplitN(rr.String(), "\t", 5)
-	return fields[len(fields)-1]
+	return strings.Clone(fields[len(fields)-1])
 }
 
 // Apply sends the changes as one UPDATE, which the server applies wholly or not at all.
