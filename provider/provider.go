@@ -93,6 +93,9 @@ type Limits struct {
 	// MinTTL and MaxTTL bound TTLs. The engine moves others into the range.
 	MinTTL uint32 `json:"minTTL,omitempty"`
 	MaxTTL uint32 `json:"maxTTL,omitempty"`
+	// OptionalTTL says that the service may keep no TTL, and then lists 0. The engine
+	// leaves that as it is, unless the record names a TTL.
+	OptionalTTL bool `json:"optionalTTL,omitempty"`
 	// MaxValues is how many values a set may have.
 	MaxValues int `json:"maxValues,omitempty"`
 	// MaxSets and MaxRecords are the zone's quota, of sets or of values. Only plans use them.

@@ -24,6 +24,8 @@ const (
 	LabelCluster = "skein.dev/cluster"
 	// LabelSlice names the slice of a ServiceImport. It is for people: nothing is granted by it.
 	LabelSlice = "skein.dev/slice"
+	// LabelDNSIntegration names the DNSIntegration of a provider's Deployment and pods.
+	LabelDNSIntegration = "skein.dev/dns-integration"
 	// LabelExclude keeps a pod out of its namespace's slice, if it is "true".
 	LabelExclude = "skein.dev/exclude"
 

@@ -145,7 +145,7 @@ func startKubelet(t *testing.T, server *testenv.Cluster, pods map[string]string)
 	}})
 	for name, ready := range map[string]corev1.ConditionStatus{"bind": corev1.ConditionTrue, "deaf": corev1.ConditionTrue, "starting": corev1.ConditionFalse} {
 		pod := &corev1.Pod{ObjectMeta: testenv.Named(v1alpha1.SystemNamespace, name), Spec: corev1.PodSpec{NodeName: "node", Containers: []corev1.Container{{Name: "provider", Image: "skein"}}}}
-		pod.Labels = map[string]string{"skein.dev/dns-integration": name}
+		pod.Labels = map[string]string{v1alpha1.LabelDNSIntegration: name}
 		server.MustCreate(t, pod)
 		pod.Status = corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: ready}}}
 		testenv.Must(t, server.Status().Update(t.Context(), pod))

@@ -22,8 +22,6 @@ import (
 )
 
 const (
-	// labelIntegration names the DNSIntegration of a provider's Deployment and pods.
-	labelIntegration = "skein.dev/dns-integration"
 	// providerAccount is the ServiceAccount of provider pods that name none. The chart makes it.
 	providerAccount = "skein-dns-provider"
 	healthPort      = 8081
@@ -41,7 +39,7 @@ func providerDeployment(in *v1alpha1.DNSIntegration, vars variables, image strin
 	labels := map[string]string{
 		"app.kubernetes.io/name":      "skein",
 		"app.kubernetes.io/component": "dns-provider",
-		labelIntegration:              in.Name,
+		v1alpha1.LabelDNSIntegration:  in.Name,
 	}
 	pod := corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{Labels: maps.Clone(labels), Annotations: in.Spec.PodAnnotations},

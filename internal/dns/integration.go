@@ -128,5 +128,5 @@ func providerProblem(in *v1alpha1.DNSIntegration, deployment *appsv1.Deployment)
 		}
 	}
 	return kube.Waitf("ProviderStarting", "waiting for the provider's pod to run and list its zones; if this lasts, see kubectl -n %s describe pods -l %s=%s",
-		deployment.Namespace, labelIntegration, in.Name)
+		deployment.Namespace, v1alpha1.LabelDNSIntegration, in.Name)
 }

@@ -19,9 +19,6 @@ import (
 	"github.com/skein-project/skein/internal/remote"
 )
 
-// labelIntegration names the DNSIntegration of a provider's pod.
-const labelIntegration = "skein.dev/dns-integration"
-
 // ask returns an integration's plan. It is sent every record, because one that goes elsewhere may be leaving it.
 func ask(ctx context.Context, c *remote.Cluster, in *v1alpha1.DNSIntegration, records []v1alpha1.DNSRecord) (reply preview.Reply, err error) {
 	pod, err := runningPod(ctx, c, in)
@@ -56,7 +53,7 @@ func ask(ctx context.Context, c *remote.Cluster, in *v1alpha1.DNSIntegration, re
 }
 
 func runningPod(ctx context.Context, c *remote.Cluster, in *v1alpha1.DNSIntegration) (*corev1.Pod, error) {
-	selector := &metav1.LabelSelector{MatchLabels: map[string]string{labelIntegration: in.Name}}
+	selector := &metav1.LabelSelector{MatchLabels: map[string]string{v1alpha1.LabelDNSIntegration: in.Name}}
 	pods, err := c.Pods(ctx, v1alpha1.SystemNamespace, selector)
 	if err != nil {
 		return nil, err

@@ -72,6 +72,9 @@ func (p *pass) makeSet(ctx context.Context, e *entry, z *zone) error {
 	if set, e.unused, err = record.Fit(set, z.limits); err != nil {
 		return err
 	}
+	if have := z.view.Set(plan.KeyOf(set)); z.limits.OptionalTTL && e.Spec.TTL == nil && have != nil && have.TTL == 0 {
+		set.TTL = 0
+	}
 	e.claim.Set = set
 	normalizer, ok := z.provider.(provider.Normalizer)
 	if !ok {

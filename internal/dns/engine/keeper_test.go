@@ -142,6 +142,17 @@ func TestWriting(t *testing.T) {
 		})
 	}
 
+	story(t, "a service that keeps no TTL is not written to again", func(t *testing.T, ctx context.Context) {
+		s := newService(provider.Limits{OptionalTTL: true})
+		c := newSite("east", s, defaults)
+		c.applyMany(0, 1)
+		c.settle(ctx)
+		s.sets[keyAt("n0", "A")] = provider.RecordSet{Name: "n0." + zoneName, Type: "A", Values: []string{address}}
+		if c.runFor(ctx, time.Hour); s.applies != 1 {
+			t.Errorf("there were %d writes", s.applies)
+		}
+	})
+
 	story(t, "a failed listing deletes nothing", func(t *testing.T, ctx context.Context) {
 		s := newService(conditional)
 		c := newSite("east", s, defaults)

@@ -135,7 +135,11 @@ func newRehearsal(z *zone) *rehearsal {
 }
 
 func (r *rehearsal) Normalize(ctx context.Context, zone string, set provider.RecordSet) (provider.RecordSet, error) {
-	if normalizer, ok := r.Provider.(provider.Normalizer); ok {
+	return normalize(ctx, r.Provider, zone, set)
+}
+
+func normalize(ctx context.Context, p provider.Provider, zone string, set provider.RecordSet) (provider.RecordSet, error) {
+	if normalizer, ok := p.(provider.Normalizer); ok {
 		return normalizer.Normalize(ctx, zone, set)
 	}
 	return set, nil

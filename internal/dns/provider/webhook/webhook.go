@@ -55,7 +55,7 @@ func (p *Provider) Limits(ctx context.Context, zone string) (provider.Limits, er
 	if _, err := p.negotiate(ctx, zone); err != nil {
 		return provider.Limits{}, err
 	}
-	return provider.Limits{MaxChanges: 1000, Conditional: true, SetIDs: true, Properties: []string{provider.AnyProperty}}, nil
+	return provider.Limits{MaxChanges: 1000, Conditional: true, OptionalTTL: true, SetIDs: true, Properties: []string{provider.AnyProperty}}, nil
 }
 
 // negotiate returns the webhook's domain filter, if that admits a zone. Any other zone would be listed as empty.
