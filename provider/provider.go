@@ -87,7 +87,7 @@ type Limits struct {
 	// ListInterval is the least time between routine listings.
 	ListInterval time.Duration `json:"listInterval,omitempty"`
 	// Conditional says that Apply fails with [ErrConflict] rather than create a set
-	// that exists. Without it, the engine lists the zone before it creates any.
+	// that exists. Without it, or without batches, the engine lists the zone before it creates any.
 	Conditional bool `json:"conditional,omitempty"`
 
 	// MinTTL and MaxTTL bound TTLs. The engine moves others into the range.

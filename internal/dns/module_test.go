@@ -304,7 +304,13 @@ func testMove(t *testing.T, r rig) {
 	})
 	r.bind.Must(t, www, "A", "192.0.2.1")
 
-	r.runPod(t, to, never)
+	const inTheWay = `"heritage=external-dns,external-dns/owner=theirs"`
+	r.bind.Set(t, "a-www.other.test", "TXT", inTheWay)
+	r.runPod(t, to, often)
+	r.await(t, rec, "Held", "theirs")
+	r.bind.Must(t, www, "A", "192.0.2.1")
+
+	r.bind.Set(t, "a-www.other.test", "TXT")
 	r.bind.Await(t, www, "A")
 	r.bind.Must(t, "www.other.test", "A", "192.0.2.1")
 	r.AwaitObject(t, rec, func() bool {

@@ -257,7 +257,7 @@ func (r rig) remove(t *testing.T, obj client.Object) {
 }
 
 // awaitRecords waits until there are n DNSRecords, all ready.
-func (r rig) awaitRecords(t *testing.T, n int) []v1alpha1.DNSRecord {
+func (r rig) awaitRecords(t *testing.T, n int) {
 	t.Helper()
 	var list v1alpha1.DNSRecordList
 	testenv.Await(t, func() error {
@@ -265,7 +265,6 @@ func (r rig) awaitRecords(t *testing.T, n int) []v1alpha1.DNSRecord {
 		waiting := slices.ContainsFunc(list.Items, func(rec v1alpha1.DNSRecord) bool { return kube.NotReady(&rec) != "" })
 		return expect(len(list.Items) == n && !waiting, "want %d ready records, have %.2000s", n, fmt.Sprintf("%+v", list.Items))
 	})
-	return list.Items
 }
 
 // mustBeBare fails the test unless both zones hold only what they began with.

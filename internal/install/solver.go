@@ -60,7 +60,7 @@ func apiAvailable(ctx context.Context, c *remote.Cluster, name string) error {
 	}
 	switch available := meta.FindStatusCondition(api.Status.Conditions, "Available"); {
 	case available == nil:
-		return errors.New(unobserved)
+		return errors.New("the API server has not yet checked it")
 	case available.Status != metav1.ConditionTrue:
 		return fmt.Errorf("%s: %s", available.Reason, available.Message)
 	}

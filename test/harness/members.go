@@ -5,6 +5,7 @@ package harness
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -54,18 +55,22 @@ func (c *Cluster) Leave() {
 	c.lab.MustRun("skein", "leave", "--hub-context", c.lab.East.Context, "--context", c.Context, "--timeout", patience.String())
 }
 
-// NoteInstallation returns what installs Skein again as it is now.
-func (c *Cluster) NoteInstallation() (reinstall func()) {
+// NoteInstallation returns what installs Skein again as it is now, but for some modules that are to be off.
+func (c *Cluster) NoteInstallation() (reinstall func(off ...string)) {
 	lab := c.lab
 	lab.t.Helper()
 	deployment, integration := operator(), &v1alpha1.DNSIntegration{ObjectMeta: Named("", "lab")}
 	lab.Must(errors.Join(c.Reload(deployment), c.Reload(integration)))
 	key := &corev1.Secret{ObjectMeta: Named(v1alpha1.SystemNamespace, integration.Spec.SecretRef.Name)}
 	lab.Must(c.Reload(key))
-	return func() {
+	return func(off ...string) {
 		lab.t.Helper()
-		lab.MustRun("skein", "install", "--context", c.Context, "--image", deployment.Spec.Template.Spec.Containers[0].Image,
-			"--set", fmt.Sprint("modules.hub.enabled=", c == lab.East), "--timeout", patience.String())
+		command := []string{"skein", "install", "--context", c.Context, "--image", deployment.Spec.Template.Spec.Containers[0].Image,
+			"--set", "solver.enabled=true", "--timeout", patience.String()}
+		for module, on := range map[string]bool{"hub": c == lab.East, "worker": true, "gateway": true} {
+			command = append(command, "--set", fmt.Sprintf("modules.%s.enabled=%t", module, on && !slices.Contains(off, module)))
+		}
+		lab.MustRun(command...)
 		c.Reapply(key, integration)
 	}
 }

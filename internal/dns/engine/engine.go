@@ -5,7 +5,7 @@
 // The syncer (syncer.go) alone talks to the provider, through a keeper
 // (keeper.go) that has a view of each zone (zone.go). For the records that
 // changed it runs a pass (pass.go), which asks package plan for steps, applies
-// them in batches (write.go) when the service and maxDeletes allow (pace.go,
+// them in batches (steps.go, write.go, isolate.go) when the service and maxDeletes allow (pace.go,
 // guard.go), and ends in a verdict for each record. The reporter (reporter.go)
 // is ordinary controllers that turn verdicts into finalizers and status.
 //

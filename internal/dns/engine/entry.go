@@ -43,6 +43,13 @@ func (p *pass) newEntry(ctx context.Context, name string, rec *v1alpha1.DNSRecor
 	}
 	e.place = place{route.Zone, record.FQDN(&rec.Spec)}
 	allowed, mayAdopt := record.Granted(p.integration.Spec.Allow, rec.Namespace, e.place.name)
+	if strings.EqualFold(rec.Spec.RecordType, "NS") { // a delegation takes every name below it too
+		below, _ := record.Granted(p.integration.Spec.Allow, rec.Namespace, "*."+e.place.name)
+		if allowed && !below {
+			e.unfit = kube.Waitf(reasonNotAllowed, "an NS record delegates all names below it; an administrator can grant *.%s in the DNSIntegration's spec.allow", e.place.name)
+			return e
+		}
+	}
 	e.claim.Adopt = rec.Spec.Adopt && mayAdopt
 	if rec.Spec.Shared {
 		e.claim.Shared = rec.Namespace

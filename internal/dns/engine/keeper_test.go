@@ -80,6 +80,51 @@ func TestWriting(t *testing.T) {
 		}
 	})
 
+	story(t, "a credential that may not write is found out in few calls", func(t *testing.T, ctx context.Context) {
+		s := newService(provider.Limits{Conditional: true, MaxChanges: 1000})
+		s.before = func(changes []provider.Change) error {
+			if len(changes) > 0 {
+				return provider.ErrRejected
+			}
+			return nil
+		}
+		c := newSite("east", s, defaults)
+		c.applyMany(0, 2000)
+		c.settle(ctx)
+		if c.mustBe(t, "shop/999", reasonRejected); s.applies > 3*maxAlike {
+			t.Errorf("it took %d calls", s.applies)
+		}
+		s.before = nil
+		c.runFor(ctx, interval)
+		c.mustBe(t, "shop/999", "Ready")
+	})
+
+	story(t, "without batches, a set made just before Skein's is left alone", func(t *testing.T, ctx context.Context) {
+		s := newService(provider.Limits{MaxChanges: 1, Conditional: true})
+		s.after = func([]provider.Change) error {
+			s.sets[keyAt("www", "A")], s.after = setAt("www", "A", "192.0.2.99"), nil
+			return nil
+		}
+		c := newSite("east", s, defaults)
+		c.apply("shop/www", spec("www", "A", address))
+		c.settle(ctx)
+		c.mustBe(t, "shop/www", plan.ReasonNotOwned)
+		s.mustHave(t, "www", "A", "192.0.2.99")
+	})
+
+	story(t, "a shared set that the service alters is repaired no faster than any other", func(t *testing.T, ctx context.Context) {
+		s := newService(conditional)
+		s.after = func([]provider.Change) error {
+			s.sets[keyAt("www", "A")] = provider.RecordSet{Name: "www." + zoneName, Type: "A", TTL: 600, Values: []string{address}}
+			return nil
+		}
+		c := newSite("east", s, defaults)
+		c.apply("shop/www", shared(address))
+		if c.runFor(ctx, 10*interval); s.applies > 12 {
+			t.Errorf("there were %d writes", s.applies)
+		}
+	})
+
 	story(t, "a full zone is found out once, not for each record", func(t *testing.T, ctx context.Context) {
 		s := newService(provider.Limits{Conditional: true, MaxRecords: 200})
 		s.before = func(changes []provider.Change) error {
@@ -101,6 +146,13 @@ func TestWriting(t *testing.T) {
 		c.apply("shop/www", spec("www", "A", address))
 		c.settle(ctx)
 		before := maps.Clone(s.sets)
+		s.before = func(changes []provider.Change) error {
+			if len(changes) == 0 || changes[0].Set().Type != "CNAME" {
+				return nil
+			}
+			s.before = nil
+			return &provider.ThrottledError{RetryAfter: time.Minute}
+		}
 		c.apply("shop/www", spec("www", "CNAME", "bad.test"))
 		c.settle(ctx)
 		c.mustBe(t, "shop/www", reasonRejected)
@@ -302,17 +354,22 @@ func TestPolicies(t *testing.T) {
 
 	story(t, "allow grants names and adoption, and taking a grant back deletes nothing", func(t *testing.T, ctx context.Context) {
 		s := newService(conditional, setAt("old", "A", "192.0.2.9"))
-		c := newSite("east", s, v1alpha1.DNSIntegrationSpec{Allow: []v1alpha1.DNSGrant{{Namespaces: []string{"sh*"}, Names: []string{"*.Example.test."}}}})
+		c := newSite("east", s, v1alpha1.DNSIntegrationSpec{Allow: []v1alpha1.DNSGrant{
+			{Namespaces: []string{"sh*"}, Names: []string{"*.Example.test."}},
+			{Namespaces: []string{"team"}, Names: []string{"team.example.test"}},
+		}})
 		adopter := spec("old", "A", address)
 		adopter.Adopt = true
 		c.apply("shop/old", adopter)
 		c.apply("shop/apex", spec("@", "A", address))
+		c.apply("team/ns", spec("team", "NS", "ns.test"))
 		c.apply("shop/www", spec("www", "A", address))
 		c.apply("team/api", spec("api", "A", address))
 		c.settle(ctx)
 		c.mustBe(t, "shop/old", plan.ReasonNotOwned)
 		c.mustBe(t, "shop/apex", reasonNotAllowed)
 		c.mustBe(t, "team/api", reasonNotAllowed)
+		c.mustBe(t, "team/ns", reasonNotAllowed)
 
 		c.in.Generation, c.in.Spec.Allow = 2, []v1alpha1.DNSGrant{{Names: []string{"old.example.test"}, Adopt: true}}
 		c.settle(ctx)
@@ -372,17 +429,17 @@ func TestMovingIn(t *testing.T) {
 
 		s.before = nil
 		c.restart()
-		www := spec("www", "CNAME", "lb.test")
+		www := spec("renamed", "CNAME", "lb.test")
 		www.Properties = map[string]string{"weight": "1"}
 		c.apply("shop/www", www)
 		c.runFor(ctx, time.Hour)
-		if c.mustBe(t, "shop/www", "PropertiesUnused"); s.sets[keyAt("www", "CNAME")].Properties["proxied"] != "true" {
-			t.Errorf("the set is %v", s.sets[keyAt("www", "CNAME")])
+		if c.mustBe(t, "shop/www", "PropertiesUnused"); s.sets[keyAt("renamed", "CNAME")].Properties["proxied"] != "true" {
+			t.Errorf("the set is %v", s.sets[keyAt("renamed", "CNAME")])
 		}
 		www.Properties = map[string]string{"Proxied": "false"}
 		c.apply("shop/www", www)
-		if c.runFor(ctx, time.Hour); s.sets[keyAt("www", "CNAME")].TTL != 120 {
-			t.Errorf("the set is %v", s.sets[keyAt("www", "CNAME")])
+		if c.runFor(ctx, time.Hour); s.sets[keyAt("renamed", "CNAME")].TTL != 120 {
+			t.Errorf("the set is %v", s.sets[keyAt("renamed", "CNAME")])
 		}
 	})
 

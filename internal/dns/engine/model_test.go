@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -108,6 +109,15 @@ func checkRandomHistory(t *rapid.T) {
 					delete(s.sets, key)
 				}
 			}
+		},
+		"stranger": func(t *rapid.T) {
+			set := anySet.Draw(t, "set")
+			for _, other := range s.sets {
+				if strings.Contains(fmt.Sprint(other), set.Name) { // a set or a marker
+					t.Skip("the name is in use")
+				}
+			}
+			s.sets[plan.KeyOf(set)], handMade[plan.KeyOf(set)] = set, set
 		},
 		"rest": func(t *rapid.T) {
 			rest()

@@ -71,7 +71,7 @@ var errChanged = &kube.Waiting{Retry: firstRetry, Message: "the integration has 
 
 func (r *reporter) writeFinalizer(ctx context.Context, rec *v1alpha1.DNSRecord, v verdict) error {
 	finalizer := status.Finalizer(r.syncer.Integration)
-	if has := slices.Contains(rec.Finalizers, finalizer); !(v.state == unsaved && !has || v.state == released && has) {
+	if v.state != unsaved && v.state != released || slices.Contains(rec.Finalizers, finalizer) == (v.state == unsaved) {
 		return nil
 	}
 	if integration, _, err := r.syncer.current(ctx); integration == nil {

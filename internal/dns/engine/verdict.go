@@ -42,6 +42,8 @@ type verdict struct {
 	generation int64
 	place      place
 	state      state
+	// holders counts the record's finalizers.
+	holders int
 	// why explains the states blocked and unknown, and the state served if there is more to say than that.
 	why        *kube.Waiting
 	published  []v1alpha1.DNSPublishedSet
@@ -98,7 +100,7 @@ func (p *pass) judge(e *entry) *verdict {
 	if e == nil {
 		return nil
 	}
-	v := &verdict{uid: e.UID, generation: e.Generation, place: e.place, published: p.held(e.claim.Record)}
+	v := &verdict{uid: e.UID, generation: e.Generation, place: e.place, holders: len(e.Finalizers), published: p.held(e.claim.Record)}
 	// Where a zone cannot be read, the status remembers what the record holds there.
 	var unreadable error
 	for _, set := range e.Status.Published {
@@ -124,7 +126,10 @@ func (p *pass) judge(e *entry) *verdict {
 	if e.place == (place{}) {
 		v.state, v.why = p.judgeLeaving(e, v.published, unreadable)
 	} else {
-		v.state, v.why = p.judgeWanting(e, p.zones[e.place.zone])
+		z := p.zones[e.place.zone]
+		if v.state, v.why = p.judgeWanting(e, z); v.holders < p.verdict(e.claim.Record).holders {
+			z.doubt() // an integration that has let go of the record may have done so in this very zone
+		}
 	}
 	return v
 }

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/log"
-
 	"github.com/skein-project/skein/internal/dns/plan"
 	"github.com/skein-project/skein/provider"
 )
@@ -28,6 +26,9 @@ type writer struct {
 
 	// full is the rejection of a step that went past the zone's quota. Finding each further one would take two calls.
 	full error
+	// alike counts the last steps that were all rejected alone, in the same words.
+	alike     int
+	lastWords string
 
 	written  []plan.Step
 	rejected map[string]error // by record
@@ -80,78 +81,6 @@ func batchSize(steps []plan.Step, limits provider.Limits) int {
 	return len(steps)
 }
 
-// isolate applies one batch. If that is rejected, it goes on without the steps
-// that the provider blames, or else tries each half until every bad step stands alone.
-func (w *writer) isolate(ctx context.Context, steps []plan.Step) error {
-	if w.full != nil {
-		steps = slices.DeleteFunc(slices.Clone(steps), func(step plan.Step) bool {
-			sets, _ := growth(step.Changes)
-			if sets > 0 {
-				w.rejected[step.Record] = w.full
-			}
-			return sets > 0
-		})
-	}
-	if len(steps) == 0 {
-		return nil
-	}
-	err := w.apply(ctx, steps)
-	switch {
-	case err == nil:
-		w.written = append(w.written, steps...)
-		log.FromContext(ctx).V(1).Info("Changed zone", "zone", w.name, "records", len(steps), "first", steps[0].Record)
-		return nil
-	case !w.isRejection(err):
-		return err
-	}
-	innocent := slices.DeleteFunc(slices.Clone(steps), func(step plan.Step) bool {
-		i := slices.IndexFunc(step.Changes, func(change provider.Change) bool { return change.Staged.Rejection != "" })
-		if i >= 0 {
-			w.rejected[step.Record] = fmt.Errorf("%w: %s", provider.ErrRejected, step.Changes[i].Staged.Rejection)
-		}
-		return i >= 0
-	})
-	switch {
-	case len(innocent) < len(steps):
-		return w.isolate(ctx, innocent)
-	case len(steps) == 1:
-		if w.rejected[steps[0].Record] = err; w.overflows(steps[0]) {
-			w.full = fmt.Errorf("%w: the zone is full, and each record takes two places; remove some, or raise its quota at the service", provider.ErrRejected)
-		}
-		return nil
-	}
-	half := len(steps) / 2
-	if err := w.isolate(ctx, steps[:half]); err != nil {
-		return err
-	}
-	return w.isolate(ctx, steps[half:])
-}
-
-// overflows reports whether a step is the one that takes the zone past its stated quota. A zone that is past it already has a higher one.
-func (w *writer) overflows(step plan.Step) bool {
-	crosses := func(have, more, limit int) bool { return limit > 0 && have <= limit && have+more > limit }
-	sets, values := w.view.Size()
-	moreSets, moreValues := growth(step.Changes)
-	return moreValues <= moreSets && (crosses(sets, moreSets, w.limits.MaxSets) || crosses(values, moreValues, w.limits.MaxRecords))
-}
-
-// growth returns how many sets and values some changes add to a zone.
-func growth(changes []provider.Change) (sets, values int) {
-	for _, change := range changes {
-		if change.Old != nil {
-			sets, values = sets-1, values-len(change.Old.Values)
-		}
-		if change.New != nil {
-			sets, values = sets+1, values+len(change.New.Values)
-		}
-	}
-	return sets, values
-}
-
-func (w *writer) isRejection(err error) bool {
-	return errors.Is(err, provider.ErrRejected) || w.blameConflicts && errors.Is(err, provider.ErrConflict)
-}
-
 // apply makes all of the steps' changes, or if they are rejected, none.
 func (w *writer) apply(ctx context.Context, steps []plan.Step) error {
 	var changes []provider.Change
@@ -165,7 +94,13 @@ func (w *writer) apply(ctx context.Context, steps []plan.Step) error {
 		return w.call(ctx, changes, 1)
 	}
 	for i := range changes {
-		if err := w.call(ctx, changes[i:i+1], len(changes)-i); w.isRejection(err) {
+		var err error
+		if i == 0 {
+			err = w.call(ctx, changes[:1], len(changes))
+		} else {
+			err = w.insist(ctx, changes[i])
+		}
+		if errors.Is(err, provider.ErrRejected) || errors.Is(err, provider.ErrConflict) {
 			return cmp.Or(w.undo(ctx, changes[:i]), err)
 		} else if err != nil {
 			return err
@@ -174,11 +109,26 @@ func (w *writer) apply(ctx context.Context, steps []plan.Step) error {
 	return nil
 }
 
-// undo takes back a step's first changes, so that a rejected CNAME does not cost a name the address that made way for it.
+// insist makes a change in the middle of a step. It waits out a throttle in place, since only now can the step still be undone.
+func (w *writer) insist(ctx context.Context, change provider.Change) error {
+	const tries = 5
+	for try := 1; ; try++ {
+		err := w.call(ctx, []provider.Change{change}, 0)
+		if _, throttled := errors.AsType[*provider.ThrottledError](err); !throttled || try == tries {
+			return err
+		}
+		if err := sleep(ctx, time.Until(w.retryAt(err))); err != nil {
+			return err
+		}
+	}
+}
+
+// undo takes back a step's first changes, so that a rejected CNAME does not cost a name the address
+// that made way for it, and a marker does not claim a set that someone else has just made.
 func (w *writer) undo(ctx context.Context, changes []provider.Change) error {
 	for _, change := range slices.Backward(changes) {
 		back := provider.Change{Old: w.view.Set(plan.KeyOf(*change.Set())), New: change.Old, Staged: new(provider.Staged)}
-		if err := w.call(ctx, []provider.Change{back}, 0); err != nil {
+		if err := w.insist(ctx, back); err != nil {
 			return fmt.Errorf("put back %s: %w", plan.KeyOf(*change.Set()), err)
 		}
 	}
@@ -189,12 +139,8 @@ func (w *writer) undo(ctx context.Context, changes []provider.Change) error {
 func (w *writer) call(ctx context.Context, changes []provider.Change, room int) error {
 	if wait := time.Until(w.roomAt(w.limits.Writes, room)); wait > shortWait {
 		return errors.Join(errBudget, &provider.ThrottledError{RetryAfter: wait})
-	} else if wait > 0 {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(wait):
-		}
+	} else if err := sleep(ctx, wait); err != nil {
+		return err
 	}
 	err := w.provider.Apply(ctx, w.name, changes)
 	w.spend(w.limits.Writes, time.Now()) // the service counted it no later than this
@@ -202,4 +148,14 @@ func (w *writer) call(ctx context.Context, changes []provider.Change, room int) 
 		w.view.Apply(changes)
 	}
 	return err
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	if d > 0 {
+		select {
+		case <-ctx.Done():
+		case <-time.After(d):
+		}
+	}
+	return ctx.Err()
 }

@@ -50,7 +50,7 @@ func (x ExternalDNS) markerKeys(set provider.RecordSet) []Key {
 	if record.IsAlias(set) {
 		types = append(types, "cname")
 	}
-	if set.Type == "A" || set.Type == "AAAA" || set.Type == "CNAME" {
+	if addressing(set.Type) {
 		types = append(types, "")
 	}
 	label, parent, _ := strings.Cut(set.Name, ".")
@@ -108,7 +108,8 @@ func (z *Zone) externalOwner(key Key) (owner string, ok bool) {
 	set := cmp.Or(z.Set(key), &provider.RecordSet{Name: key.Name, Type: key.Type, SetID: key.SetID})
 	x := z.owner.Predecessor
 	for _, at := range slices.Concat(x.markerKeys(*set), ExternalDNS{}.markerKeys(*set)) {
-		if txt := z.Set(at); txt != nil {
+		// Anyone with a DNSRecord could write the text of such a marker, so one that Skein wrote is none.
+		if txt := z.Set(at); txt != nil && !z.owns(at) && len(z.foreignMarkers(at)) == 0 {
 			for _, value := range txt.Values {
 				if owner, ok := x.ownerIn(value); ok {
 					return owner, true

@@ -46,11 +46,8 @@ type part struct {
 	values []string
 }
 
-func (m marker) part(rec string) (part, bool) {
-	if i := slices.IndexFunc(m.parts, func(p part) bool { return p.record == rec }); i >= 0 {
-		return m.parts[i], true
-	}
-	return part{}, false
+func (m marker) names(rec string) bool {
+	return slices.ContainsFunc(m.parts, func(p part) bool { return p.record == rec })
 }
 
 func (m marker) equal(other marker) bool {

@@ -124,8 +124,8 @@ func Decide(s Snapshot) Decision {
 func (s Snapshot) inLine() []Claim {
 	rank := func(c Claim) int {
 		m, _ := s.Zone.marker(KeyOf(c.Set))
-		switch _, holds := m.part(c.Record); {
-		case !holds:
+		switch {
+		case !m.names(c.Record):
 			return 2
 		case m.shared != c.Shared:
 			return 1

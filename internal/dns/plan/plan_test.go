@@ -79,6 +79,7 @@ func TestDecide(t *testing.T) {
 	external := func(label, owner string) provider.RecordSet {
 		return set(label+"."+zoneName, "TXT", provider.QuoteText(heritage(owner)))
 	}
+	forged := external("a-www", "prod")
 	ours := sets{a, mark("m", "old", a)} // the owner under test is "m"
 
 	for _, tc := range []struct {
@@ -137,6 +138,8 @@ func TestDecide(t *testing.T) {
 		{name: "adoption takes a set with no owner", zone: sets{a}, claims: []Claim{adopter}, step: "old: +marker"},
 		{name: "but not another Skein's", zone: sets{a, mark("z", "x", a)}, claims: []Claim{adopter}, refused: "old Held"},
 		{name: "nor another external-dns's", zone: sets{a, external("a-www", "staging")}, claims: []Claim{adopter}, refused: "old Held"},
+		{name: "a marker that a DNSRecord wrote bequeaths nothing", zone: sets{a, forged, mark("m", "x", forged)}, claims: []Claim{older(a)}, refused: "old NotOwned"},
+		{name: "a delegation may not hide a stranger's set", zone: sets{set("pay."+www, "A", "192.0.2.1")}, claims: []Claim{older(set(www, "NS", "ns.test."))}, refused: "old Held"},
 		{name: "the predecessor's set is taken over", zone: sets{a, external("a-www", "prod")}, claims: []Claim{older(a)}, step: "old: +marker"},
 		{name: "and then its markers go", zone: sets{a, ours[1], external("a-www", "prod"), external("www", "prod")}, claims: []Claim{older(a)}, step: "old: -TXT -TXT"},
 		{name: "unless another set needs them", zone: sets{a, ours[1], set(www, "AAAA", "2001:db8::1"), external("www", "prod")}, claims: []Claim{older(a)}},

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Refusal says why a claim is not granted.
@@ -20,6 +21,13 @@ func refusef(reason, format string, args ...any) *Refusal {
 	return &Refusal{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
+func otherOwner(id string) string { return "another owner, " + id + "," }
+
+// HeldBy reports whether the message of a [Refusal] blames an owner.
+func HeldBy(message, owner string) bool {
+	return strings.Contains(message, "is held by "+otherOwner(owner))
+}
+
 // refuse says why a claim cannot be granted after those ahead of it, or returns nil.
 func (s Snapshot) refuse(c Claim, ahead []Claim) *Refusal {
 	key := KeyOf(c.Set)
@@ -32,6 +40,9 @@ func (s Snapshot) refuse(c Claim, ahead []Claim) *Refusal {
 	}
 	if refusal := s.refuseAdoption(c, ahead); refusal != nil {
 		return refusal
+	}
+	if hidden, ok := s.Zone.wouldHide(c); ok {
+		return refusef(ReasonHeld, "delegating %s would hide %s, which is not this namespace's; remove that first, or use another name", key.Name, hidden)
 	}
 	for _, other := range s.clashes(key, ahead) {
 		if why := s.immovable(other, c, ahead); why != "" {
@@ -64,7 +75,7 @@ func (s Snapshot) refuseAdoption(c Claim, ahead []Claim) *Refusal {
 func (s Snapshot) holder(key Key, rec, shared string, ahead []Claim) string {
 	if rival, ok := s.Zone.rival(key, shared); ok {
 		if len(rival.parts) > 0 {
-			return fmt.Sprintf("another owner, %s, for its DNSRecord %.320q", rival.owner, rival.parts[0].record)
+			return fmt.Sprintf("%s for its DNSRecord %.320q", otherOwner(rival.owner), rival.parts[0].record)
 		}
 		return "another owner, " + rival.owner
 	}

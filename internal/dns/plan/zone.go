@@ -143,12 +143,17 @@ func (z *Zone) Inherited(rec string, key Key, adopt bool) map[string]string {
 		delete(kept, provider.PropertyAliasZone)
 		return kept
 	}
-	for _, m := range z.marked[key.Name] {
-		if _, changesType := m.part(rec); changesType {
+	// They follow a record to a new name, and among the types that lead to an address.
+	for _, old := range z.held[rec] {
+		if m, _ := z.marker(old); old.SetID == key.SetID && (old.Type == key.Type || addressing(old.Type) && addressing(key.Type)) {
 			return m.kept
 		}
 	}
 	return nil
+}
+
+func addressing(recordType string) bool {
+	return recordType == "A" || recordType == "AAAA" || recordType == "CNAME"
 }
 
 func (z *Zone) add(set provider.RecordSet) {
@@ -251,20 +256,4 @@ func (z *Zone) rival(key Key, shared string) (foreignMarker, bool) {
 		}
 	}
 	return foreignMarker{}, false
-}
-
-// delegation returns the name at which the zone hands a set's name over to
-// other servers, if it does. Such a set would be stored but never served.
-func (z *Zone) delegation(key Key) (cut string, ok bool) {
-	for name := key.Name; name != z.name && name != ""; name = record.Parent(name) {
-		ns := z.Set(Key{Name: name, Type: "NS"})
-		if ns == nil || key == KeyOf(*ns) {
-			continue
-		}
-		isServer := func(host string) bool { return record.Name(host) == key.Name }
-		if glue := (key.Type == "A" || key.Type == "AAAA") && slices.ContainsFunc(ns.Values, isServer); !glue {
-			return name, true
-		}
-	}
-	return "", false
 }

@@ -116,8 +116,8 @@ func TestDecide(t *testing.T) {
 	const lab = "{metadata: {name: lab}, spec: {provider: {name: aws}, zones: [test], sources: [gateway, service, ingress]}}"
 	for _, tc := range []struct {
 		name, before, after string
-		// integration edits lab, and partial names an object whose wish is.
-		integration, partial string
+		// integration edits lab, and partial names an object whose wish is. Another edits a copy of lab.
+		integration, partial, another string
 		// want has each record, marked + if it is new, and each warning.
 		want string
 	}{
@@ -142,14 +142,16 @@ func TestDecide(t *testing.T) {
 		{name: "a partial wish keeps what it had", before: "HTTPRoute/r>gw 192.0.2.1", partial: "r", want: "A 192.0.2.1 @gw"},
 		{name: "but not what another route had", before: "HTTPRoute/r>gw 192.0.2.1", partial: "s"},
 		{name: "a source that is turned off", before: "Ingress/a 192.0.2.1", after: "Ingress/a", integration: "spec: {sources: [service]}"},
+		{name: "a move to a longer zone is an edit", before: "Ingress/a 192.0.2.1", after: "Ingress/a 192.0.2.1", another: "{metadata: {name: new}, spec: {zones: [" + www.name + "]}}", want: "A 192.0.2.1 @a"},
 		{name: "a removed zone keeps its sets", before: "Ingress/a 192.0.2.1", after: "Ingress/a 192.0.2.1", integration: "spec: {zones: [other]}", want: "A 192.0.2.1 @a; ~NoDNSZone a"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			records := map[string]*v1alpha1.DNSRecord{}
+			var others integrations
 			pass := func(claims, integration, partial string) decision {
 				d := decide(snapshot{
 					name: www, claims: claimsOf(claims), records: slices.Collect(maps.Values(records)),
-					integrations: integrations{*parse[v1alpha1.DNSIntegration](t, lab, integration)},
+					integrations: append(integrations{*parse[v1alpha1.DNSIntegration](t, lab, integration)}, others...),
 					partial:      func(source key) bool { return source.name == partial },
 				})
 				for _, w := range d.write {
@@ -162,6 +164,9 @@ func TestDecide(t *testing.T) {
 				return d
 			}
 			pass(tc.before, "", "")
+			if tc.another != "" {
+				others = integrations{*parse[v1alpha1.DNSIntegration](t, lab, tc.another)}
+			}
 			old := maps.Clone(records)
 			var got []string
 			for _, w := range pass(tc.after, tc.integration, tc.partial).warnings {
