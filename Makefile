@@ -94,6 +94,7 @@ generate: generate-api $(ROLES:%=generate-rbac-%) ## write deep copies, CRDs and
 
 generate-api:
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=$(CHART)/files/crds
+	go run ./internal/crdbounds $(CHART)/files/crds/skein.dev_*.yaml
 
 generate-rbac-%:
 	$(CONTROLLER_GEN) rbac:roleName=skein-$*,fileName=$*.yaml 'paths=$(rbac.$*)' output:rbac:dir=$(CHART)/files/rbac

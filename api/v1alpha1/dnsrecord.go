@@ -41,7 +41,7 @@ type DNSRecordSpec struct {
 	Zone DNSZone `json:"zone,omitempty"`
 	// Name is a full name, or one relative to zone. "@" is the zone's apex, and a first label "*" is a wildcard.
 	// +kubebuilder:validation:MaxLength=255
-	// +kubebuilder:validation:XValidation:rule=`self.matches(r'^\s*(@|(\*|[\w\pL\pM\pN-]{1,63})(\.[\w\pL\pM\pN-]{1,63})*\.?)\s*$')`,message="must be @ or a domain name with labels of at most 63 characters, such as www, *.apps or www.example.com"
+	// +kubebuilder:validation:XValidation:rule=`self.matches(r'^\s*(@|(\*|[\w\pL\pM\pN-]{1,63})(\.[\w\pL\pM\pN-]{1,63})*\.?)\s*$')`,message="must be @, or labels of at most 63 letters, digits, hyphens and underscores, such as www, *.apps or www.example.com"
 	// +kubebuilder:validation:XValidation:rule=`!('.' + self.trim().lowerAscii() + '.').contains('._skein.')`,message="the label _skein is reserved for ownership markers"
 	Name string `json:"name"`
 	// RecordType is A, AAAA, CNAME, TXT, MX, SRV, CAA, NS, PTR, HTTPS or SVCB.
@@ -60,7 +60,7 @@ type DNSRecordSpec struct {
 	TTL *int32 `json:"ttl,omitempty"`
 	// Integration names the only DNSIntegration to write to. Without it, every one that has the zone is used.
 	// +kubebuilder:validation:MaxLength=63
-	// +kubebuilder:validation:Pattern=`^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$`
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$')",message="must be the name of a DNSIntegration, in lower case"
 	Integration string `json:"integration,omitempty"`
 	// Properties are a provider's own settings, such as Cloudflare's proxied.
 	// +kubebuilder:validation:MaxProperties=32

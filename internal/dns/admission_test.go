@@ -4,8 +4,12 @@ import (
 	"strings"
 	"testing"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/testenv"
@@ -30,6 +34,11 @@ func testAdmission(t *testing.T, cluster *testenv.Cluster) {
 		edit(&obj.(*v1alpha1.DNSRecord).Spec)
 		return obj
 	}
+	raw := func(fields string) client.Object {
+		obj := &unstructured.Unstructured{}
+		testenv.Must(t, yaml.Unmarshal([]byte("{apiVersion: skein.dev/v1alpha1, kind: DNSRecord, metadata: {name: admitted, namespace: default}, "+fields+"}"), obj))
+		return obj
+	}
 	const z = "example.test"
 	for _, tc := range []struct {
 		name  string
@@ -47,6 +56,7 @@ func testAdmission(t *testing.T, cluster *testenv.Cluster) {
 		{"a binding with no host", record(z, "@", "HTTPS", "1 alpn=h2"), "spec.targets"},
 		{"an address alias", edited(record(z, "@", "A", "lb.test"), func(s *v1alpha1.DNSRecordSpec) { s.Properties = map[string]string{"AliasHostedZoneID": "Z1"} }), ""},
 		{"a shared CNAME", edited(record(z, "www", "CNAME", "a.test"), func(s *v1alpha1.DNSRecordSpec) { s.Shared = true }), "spec.shared"},
+		{"a TTL that Go cannot decode", raw(`spec: {name: www.example.test, recordType: A, targets: [192.0.2.1], ttl: 4294967296}`), "spec.ttl"},
 		{"a bad address", record(z, "www", "A", "192.0.2.1", "192.0.2.300"), "spec.targets"},
 		{"IPv6 in an A record", record(z, "www", "A", "2001:db8::1"), "spec.targets"},
 		{"IPv4 in an AAAA record", record(z, "www", "AAAA", "192.0.2.1"), "spec.targets"},
@@ -88,4 +98,14 @@ func testAdmission(t *testing.T, cluster *testenv.Cluster) {
 			}
 		})
 	}
+
+	t.Run("a time that Go cannot decode", func(t *testing.T) {
+		rec := record(z, "www", "A", "192.0.2.1")
+		cluster.MustCreate(t, rec)
+		patch := `{"status": {"conditions": [{"type": "X", "status": "True", "reason": "X", "message": "", "lastTransitionTime": "2026-01-01t00:00:00z"}]}}`
+		if err := cluster.Status().Patch(t.Context(), rec, client.RawPatch(types.MergePatchType, []byte(patch))); !apierrors.IsInvalid(err) {
+			t.Errorf("got %v, want a refusal", err)
+		}
+		testenv.Must(t, cluster.Delete(t.Context(), rec))
+	})
 }

@@ -6,14 +6,18 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -78,6 +82,10 @@ func (r *integrations) usersOf(ctx context.Context, secret client.Object) []reco
 }
 
 func (r *integrations) sync(ctx context.Context, in *v1alpha1.DNSIntegration) (kube.Ready, error) {
+	if err := r.checkTwin(ctx, in); err != nil && !controllerutil.ContainsFinalizer(in, finalizerRecords) {
+		in.Status.Revision = ""
+		return kube.Ready{}, err
+	}
 	emptied := in.Status.Report.Emptied && in.Status.Report.Revision == in.Status.Revision
 	mustEmpty := in.Spec.DeletionPolicy == v1alpha1.DNSDeletionDelete && !emptied
 	if deleting := !in.DeletionTimestamp.IsZero(); !deleting || !mustEmpty { // none can be added to what is being deleted
@@ -107,6 +115,29 @@ func (r *integrations) sync(ctx context.Context, in *v1alpha1.DNSIntegration) (k
 	return kube.Ready{Message: fmt.Sprintf("the provider lists %.1000s", strings.Join(record.Zones(in), ", "))}, nil
 }
 
+// checkTwin refuses an integration that plainly reaches an older one's zone, as the same owner. Each would take the other's sets for its own.
+func (r *integrations) checkTwin(ctx context.Context, in *v1alpha1.DNSIntegration) error {
+	var list v1alpha1.DNSIntegrationList
+	if err := r.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
+		return fmt.Errorf("list DNSIntegrations: %w", err)
+	}
+	reach := func(in *v1alpha1.DNSIntegration) v1alpha1.DNSIntegrationSpec {
+		return v1alpha1.DNSIntegrationSpec{
+			Provider: in.Spec.Provider, Env: in.Spec.Env, SecretRef: in.Spec.SecretRef, ServiceAccountName: in.Spec.ServiceAccountName,
+			PodAnnotations: in.Spec.PodAnnotations, OwnerID: cmp.Or(in.Spec.OwnerID, r.clusterID),
+		}
+	}
+	for _, other := range list.Items {
+		older := cmp.Or(other.CreationTimestamp.Compare(in.CreationTimestamp.Time), cmp.Compare(other.Name, in.Name)) < 0
+		overlaps := slices.ContainsFunc(record.Zones(&other), func(zone string) bool { return slices.Contains(record.Zones(in), zone) })
+		if older && overlaps && equality.Semantic.DeepEqual(reach(&other), reach(in)) {
+			return &kube.Waiting{Reason: "SameOwner", Retry: 10 * time.Second, Message: fmt.Sprintf(
+				"DNSIntegration %s has the same zone, service and owner; edit that one instead, delete it, or give this one another spec.ownerID", other.Name)}
+		}
+	}
+	return nil
+}
+
 // providerProblem returns nil only if a pod with the current settings runs, and has listed every zone.
 func providerProblem(in *v1alpha1.DNSIntegration, deployment *appsv1.Deployment) error {
 	report := in.Status.Report
@@ -114,6 +145,9 @@ func providerProblem(in *v1alpha1.DNSIntegration, deployment *appsv1.Deployment)
 	case in.Emptying():
 		return kube.Waitf("Deleting", "%s; to leave the records in their zones instead, set spec.deletionPolicy to Retain",
 			cmp.Or(report.Problem, "the provider is deleting the integration's records"))
+	case reported && report.Problem != "" && deployment.Status.AvailableReplicas == 0 && in.Spec.Provider.Image != "":
+		return kube.Waitf("ProviderStarting", "the image %s is not running; kubectl -n %s describe pods -l %s=%s says whether it cannot be pulled, or exits. Meanwhile, %s",
+			in.Spec.Provider.Image, deployment.Namespace, v1alpha1.LabelDNSIntegration, in.Name, report.Problem)
 	case reported && report.Problem != "":
 		return kube.Waitf("ProviderFailed", "%s", report.Problem)
 	case reported && report.HeldDeletes > 0:

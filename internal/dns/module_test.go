@@ -86,6 +86,12 @@ func testIntegration(t *testing.T, r rig) {
 		t.Errorf("the kubelet would expand %+v", env[len(env)-1])
 	}
 
+	twin := &v1alpha1.DNSIntegration{ObjectMeta: testenv.Named("", "twin"), Spec: *in.Spec.DeepCopy()}
+	twin.Spec.DeletionPolicy = v1alpha1.DNSDeletionDelete
+	r.MustCreate(t, twin)
+	r.await(t, twin, "SameOwner", "DNSIntegration lab")
+	r.remove(t, twin) // at once, with no provider to delete lab's sets
+
 	r.edit(t, in, func() { in.Spec.SecretRef.Keys = []v1alpha1.DNSSecretKey{{Key: "absent", Name: "X"}} })
 	r.await(t, in, "SecretKeyMissing", "no key absent")
 }

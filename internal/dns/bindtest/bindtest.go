@@ -146,7 +146,11 @@ func (s *Server) Must(t testing.TB, name, recordType string, want ...string) {
 // Set replaces a set in [Zone] by hand. With no values, it deletes the set.
 func (s *Server) Set(t testing.TB, name, recordType string, values ...string) {
 	t.Helper()
-	update := new(dns.Msg).SetUpdate(dns.Fqdn(Zone))
+	zone := Zone
+	if strings.HasSuffix(name, OtherZone) {
+		zone = OtherZone
+	}
+	update := new(dns.Msg).SetUpdate(dns.Fqdn(zone))
 	empty, err := dns.NewRR(fmt.Sprintf(`%s. 0 IN %s \# 0`, name, recordType))
 	testenv.Must(t, err)
 	update.RemoveRRset([]dns.RR{empty})

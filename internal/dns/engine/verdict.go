@@ -148,6 +148,10 @@ func (p *pass) judgeWanting(e *entry, z *zone) (state, *kube.Waiting) {
 		if last := p.verdict(e.claim.Record); last.uid != e.UID || last.generation != e.Generation {
 			z.doubt() // what is in the way may have gone since the last listing
 		}
+		if e.refusal.Reason == plan.ReasonNotOwned && e.Spec.Adopt {
+			return blocked, kube.Waitf(plan.ReasonNotOwned, "%s exists and has no ownership marker, and the namespace %s may not adopt it; "+
+				"an administrator can grant that with adopt in the DNSIntegration's spec.allow", plan.KeyOf(e.claim.Set), e.Namespace)
+		}
 		return blocked, &kube.Waiting{Reason: e.refusal.Reason, Message: e.refusal.Message}
 	case !e.claim.Saved:
 		return unsaved, nil

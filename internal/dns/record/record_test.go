@@ -48,6 +48,7 @@ func TestValues(t *testing.T) {
 		{"CNAME", "Web.Example.test", "web.example.test."},
 		{"CNAME", "a.test\nb.test", ""},
 		{"cname", "bücher.test", "xn--bcher-kva.test."},
+		{"CNAME", "WWW.example.test", ""},
 		{"NS", "@", ""},
 		{"MX", "10 192.0.2.1", ""},
 		{"HTTPS", "1 . port=443  alpn=h2,h3 no-default-alpn", `1 . alpn="h2,h3" no-default-alpn port="443"`},

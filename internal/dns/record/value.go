@@ -38,6 +38,9 @@ func Set(spec *v1alpha1.DNSRecordSpec, zone string) (provider.RecordSet, error) 
 		if err != nil {
 			return provider.RecordSet{}, fmt.Errorf("spec.targets[%d]: %w", i, err)
 		}
+		if valueType(set) == "CNAME" && value == set.Name+"." {
+			return provider.RecordSet{}, fmt.Errorf("spec.targets[%d]: %s would point at itself; name another host", i, set.Name)
+		}
 		set.Values = append(set.Values, value)
 	}
 	slices.Sort(set.Values)

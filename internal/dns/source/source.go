@@ -30,7 +30,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/kube"
@@ -95,15 +94,21 @@ func setup(mgr ctrl.Manager, poll time.Duration) (err error) {
 		return err
 	}
 	return errors.Join(
-		// This runs before the worker starts.
-		r.controller.Watch(source.TypedFunc[key](func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[key]) error {
-			r.queue = queue
-			return r.indexRecords(ctx)
-		})),
+		r.controller.Watch(startup{r}),
 		r.watch(&v1alpha1.DNSRecord{}, nameOf, metadataOrSpecChanged),
 		r.watch(&v1alpha1.DNSIntegration{}, func(client.Object) []key { return []key{{kind: theIntegrations}} }, metadataOrSpecChanged),
 	)
 }
+
+// startup is a source of no events. It readies a reconciler before its worker starts.
+type startup struct{ r *reconciler }
+
+func (s startup) Start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[key]) error {
+	s.r.queue = queue
+	return s.r.indexRecords(ctx)
+}
+
+func (startup) String() string { return "startup" }
 
 func (r *reconciler) Reconcile(ctx context.Context, k key) (reconcile.Result, error) {
 	var list v1alpha1.DNSIntegrationList

@@ -136,6 +136,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
                       description: |-
@@ -189,6 +190,8 @@ spec:
                 description: Exports is how many ServiceExportConfigs a returning
                   worker will write.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               gateways:
                 description: Gateways are where other clusters send their packets,
@@ -255,6 +258,7 @@ spec:
                   ReturnedAt is when the worker came with the orders of an earlier hub ID.
                   It is cleared once the worker follows this one's, or the hub has stopped waiting.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               secretName:
                 description: |-
@@ -299,6 +303,7 @@ spec:
                 description: TokenConfirmedAt is when the worker was seen to use its
                   newest token. It is set until the older ones are revoked.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
             type: object
         type: object

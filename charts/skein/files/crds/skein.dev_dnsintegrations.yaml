@@ -298,6 +298,7 @@ spec:
                   MaxDeletes is how many sets may be deleted in ten minutes. Past it, all deletes wait until a
                   person agrees with the annotation that the Ready condition gives. By default there is no limit.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
               ownerID:
@@ -462,6 +463,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
                       description: |-
@@ -533,6 +535,8 @@ spec:
                   heldDeletes:
                     description: HeldDeletes is how many deletes wait because of maxDeletes.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   problem:
                     description: Problem is empty if every zone works. Otherwise it

@@ -70,16 +70,18 @@ spec:
                 description: Integration names the only DNSIntegration to write to.
                   Without it, every one that has the zone is used.
                 maxLength: 63
-                pattern: ^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$
                 type: string
+                x-kubernetes-validations:
+                - message: must be the name of a DNSIntegration, in lower case
+                  rule: self.matches('^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$')
               name:
                 description: Name is a full name, or one relative to zone. "@" is
                   the zone's apex, and a first label "*" is a wildcard.
                 maxLength: 255
                 type: string
                 x-kubernetes-validations:
-                - message: must be @ or a domain name with labels of at most 63 characters,
-                    such as www, *.apps or www.example.com
+                - message: must be @, or labels of at most 63 letters, digits, hyphens
+                    and underscores, such as www, *.apps or www.example.com
                   rule: self.matches(r'^\s*(@|(\*|[\w\pL\pM\pN-]{1,63})(\.[\w\pL\pM\pN-]{1,63})*\.?)\s*$')
                 - message: the label _skein is reserved for ownership markers
                   rule: '!(''.'' + self.trim().lowerAscii() + ''.'').contains(''._skein.'')'
@@ -124,6 +126,7 @@ spec:
                 description: TTL is how many seconds resolvers may keep an answer.
                   The default is 60, or the provider's minimum if that is higher.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
               zone:
@@ -214,6 +217,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
                       description: |-

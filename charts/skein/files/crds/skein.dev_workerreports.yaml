@@ -57,6 +57,8 @@ spec:
                 description: Exports is how many ServiceExportConfigs the worker will
                   write. It too is set only then.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               for:
                 description: For is the hub ID in the credential that the report was
@@ -174,6 +176,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
                       description: |-
