@@ -107,6 +107,11 @@ func testLife(t *testing.T, r rig) {
 	r.MustCreate(t, rec)
 	r.await(t, rec, "Ready", "")
 	r.bind.Must(t, www, "A", "192.0.2.1", "192.0.2.2")
+	testenv.Await(t, func() error {
+		var events corev1.EventList
+		testenv.Must(t, r.List(t.Context(), &events, client.MatchingFields{"involvedObject.uid": string(rec.UID), "reason": "Ready"}))
+		return expect(len(events.Items) == 1, "the record has %d Events", len(events.Items))
+	})
 	if want := (v1alpha1.DNSPublishedSet{Integration: "lab", Zone: bindtest.Zone, Name: www, RecordType: "A"}); rec.Status.FQDN != www ||
 		!slices.Equal(rec.Status.Published, []v1alpha1.DNSPublishedSet{want}) {
 		t.Errorf("status is %+v", rec.Status)

@@ -102,7 +102,9 @@ func decide(s snapshot) (d decision) {
 		rec := have[at]
 		i := slices.IndexFunc(d.remove, func(old *v1alpha1.DNSRecord) bool { return old.Spec.Integration == at.integration })
 		if i < 0 { // the name may have gone to another integration, which has yet to serve it
-			i = slices.IndexFunc(d.remove, func(old *v1alpha1.DNSRecord) bool { return slotOf(&old.Spec) == slot{old.Spec.Integration, at.family, at.setID} })
+			i = slices.IndexFunc(d.remove, func(old *v1alpha1.DNSRecord) bool {
+				return slotOf(&old.Spec) == slot{old.Spec.Integration, at.family, at.setID}
+			})
 		}
 		if rec == nil && i >= 0 {
 			rec = d.remove[i] // an edit leaves no gap, as a delete and a create might

@@ -16,11 +16,13 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/dns/record"
@@ -131,13 +133,25 @@ func Save(ctx context.Context, c cluster.Cluster, rec *v1alpha1.DNSRecord, befor
 		return client.IgnoreNotFound(fmt.Errorf("write status: %w", err))
 	}
 	if old := meta.FindStatusCondition(before.Conditions, ready.Type); known && (old == nil || old.Reason != ready.Reason) {
-		eventType := corev1.EventTypeWarning
-		if ready.Status == metav1.ConditionTrue {
-			eventType = corev1.EventTypeNormal
-		}
-		c.GetEventRecorder(v1alpha1.ManagedBy).Eventf(rec, nil, eventType, ready.Reason, "Reconcile", "%.1000s", ready.Message)
+		announce(ctx, c.GetClient(), rec, ready)
 	}
 	return nil
+}
+
+// announce makes an Event. A recorder would keep each in memory for minutes, and a burst of records makes thousands.
+func announce(ctx context.Context, c client.Writer, rec *v1alpha1.DNSRecord, ready metav1.Condition) {
+	event := &eventsv1.Event{
+		ObjectMeta: metav1.ObjectMeta{Namespace: rec.Namespace, GenerateName: kube.UniqueName(rec.Name) + "-"},
+		Regarding:  corev1.ObjectReference{APIVersion: v1alpha1.GroupVersion.String(), Kind: "DNSRecord", Namespace: rec.Namespace, Name: rec.Name, UID: rec.UID},
+		EventTime:  metav1.NowMicro(), ReportingController: v1alpha1.ManagedBy, ReportingInstance: "dns", Action: "Reconcile",
+		Type: corev1.EventTypeWarning, Reason: ready.Reason, Note: fmt.Sprintf("%.1000s", ready.Message),
+	}
+	if ready.Status == metav1.ConditionTrue {
+		event.Type = corev1.EventTypeNormal
+	}
+	if err := c.Create(ctx, event); err != nil { // as in a namespace that is being deleted
+		log.FromContext(ctx).V(1).Info("Cannot record an Event", "err", err)
+	}
 }
 
 // summarize derives Ready from the integrations' conditions. While none has
