@@ -10,6 +10,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:printcolumn:name="FQDN",type=string,JSONPath=`.status.fqdn`
 // +kubebuilder:printcolumn:name="Type",type=string,JSONPath=`.spec.recordType`
 // +kubebuilder:printcolumn:name="Targets",type=string,JSONPath=`.spec.targets`
+// +kubebuilder:printcolumn:name="Found",type=string,JSONPath=`.status.targetsFrom.targets`,priority=1
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
@@ -23,14 +24,15 @@ type DNSRecord struct {
 
 // DNSRecordSpec describes a record set. Every field may be changed.
 //
-// +kubebuilder:validation:XValidation:fieldPath=".targets",rule="self.recordType.upperAscii() != 'A' || self.targets.all(t, isIP(t.trim()) && !t.contains(':')) || size(self.targets) == 1 && has(self.properties) && self.properties.exists(k, k.matches('(?i)^alias(hostedzoneid)?$'))",message="each target of an A record must be an IPv4 address, such as 192.0.2.10"
-// +kubebuilder:validation:XValidation:fieldPath=".targets",rule="self.recordType.upperAscii() != 'AAAA' || self.targets.all(t, isIP(t.trim()) && t.contains(':')) || size(self.targets) == 1 && has(self.properties) && self.properties.exists(k, k.matches('(?i)^alias(hostedzoneid)?$'))",message="each target of an AAAA record must be an IPv6 address, such as 2001:db8::10"
-// +kubebuilder:validation:XValidation:fieldPath=".targets",rule="self.recordType.upperAscii() != 'CNAME' || size(self.targets) == 1",message="a CNAME record has exactly one target"
-// +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`!(self.recordType.upperAscii() in ['CNAME', 'NS', 'PTR']) || self.targets.all(t, t.matches(r'^\s*[\w\pL\pM\pN-]{1,63}(\.[\w\pL\pM\pN-]{1,63})*\.?\s*$') && t.contains('.') && !isIP(t.trim()))`,message="each target must be a full host name, such as web.example.com; for an address, use recordType A or AAAA"
-// +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`self.recordType.upperAscii() != 'MX' || self.targets.all(t, t.matches(r'^\s*\d{1,5}\s+[\w\pL\pM\pN-]*\.[\w\pL\pM\pN.-]*\s*$'))`,message="each target of an MX record must be a preference and a full host name, such as '10 mail.example.com'"
-// +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`self.recordType.upperAscii() != 'SRV' || self.targets.all(t, t.matches(r'^\s*(\d{1,5}\s+){3}[\w\pL\pM\pN-]*\.[\w\pL\pM\pN.-]*\s*$'))`,message="each target of an SRV record must be a priority, a weight, a port and a full host name, such as '0 5 443 web.example.com'"
-// +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`self.recordType.upperAscii() != 'CAA' || self.targets.all(t, t.matches(r'^\s*\d{1,3}\s+[A-Za-z0-9]+\s+\S'))`,message="each target of a CAA record must be flags, a tag and a value, such as '0 issue letsencrypt.org'"
-// +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`!(self.recordType.upperAscii() in ['HTTPS', 'SVCB']) || self.targets.all(t, t.matches(r'^\s*\d{1,5}\s+\S*\.'))`,message="each target of an HTTPS or SVCB record must be a priority, a full host name or a dot, and any parameters, such as '1 . alpn=h2'"
+// +kubebuilder:validation:XValidation:fieldPath=".targets",rule="has(self.targets) || has(self.targetsFrom)",message="give targets, targetsFrom or both"
+// +kubebuilder:validation:XValidation:fieldPath=".targets",rule="!has(self.targets) || self.recordType.upperAscii() != 'A' || self.targets.all(t, isIP(t.trim()) && !t.contains(':')) || size(self.targets) == 1 && has(self.properties) && self.properties.exists(k, k.matches('(?i)^alias(hostedzoneid)?$'))",message="each target of an A record must be an IPv4 address, such as 192.0.2.10"
+// +kubebuilder:validation:XValidation:fieldPath=".targets",rule="!has(self.targets) || self.recordType.upperAscii() != 'AAAA' || self.targets.all(t, isIP(t.trim()) && t.contains(':')) || size(self.targets) == 1 && has(self.properties) && self.properties.exists(k, k.matches('(?i)^alias(hostedzoneid)?$'))",message="each target of an AAAA record must be an IPv6 address, such as 2001:db8::10"
+// +kubebuilder:validation:XValidation:fieldPath=".targets",rule="self.recordType.upperAscii() != 'CNAME' || (has(self.targets) ? size(self.targets) : 0) + (has(self.targetsFrom) ? size(self.targetsFrom) : 0) <= 1",message="a CNAME record has exactly one target"
+// +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`!has(self.targets) || !(self.recordType.upperAscii() in ['CNAME', 'NS', 'PTR']) || self.targets.all(t, t.matches(r'^\s*[\w\pL\pM\pN-]{1,63}(\.[\w\pL\pM\pN-]{1,63})*\.?\s*$') && t.contains('.') && !isIP(t.trim()))`,message="each target must be a full host name, such as web.example.com; for an address, use recordType A or AAAA"
+// +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`!has(self.targets) || self.recordType.upperAscii() != 'MX' || self.targets.all(t, t.matches(r'^\s*\d{1,5}\s+[\w\pL\pM\pN-]*\.[\w\pL\pM\pN.-]*\s*$'))`,message="each target of an MX record must be a preference and a full host name, such as '10 mail.example.com'"
+// +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`!has(self.targets) || self.recordType.upperAscii() != 'SRV' || self.targets.all(t, t.matches(r'^\s*(\d{1,5}\s+){3}[\w\pL\pM\pN-]*\.[\w\pL\pM\pN.-]*\s*$'))`,message="each target of an SRV record must be a priority, a weight, a port and a full host name, such as '0 5 443 web.example.com'"
+// +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`!has(self.targets) || self.recordType.upperAscii() != 'CAA' || self.targets.all(t, t.matches(r'^\s*\d{1,3}\s+[A-Za-z0-9]+\s+\S'))`,message="each target of a CAA record must be flags, a tag and a value, such as '0 issue letsencrypt.org'"
+// +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`!has(self.targets) || !(self.recordType.upperAscii() in ['HTTPS', 'SVCB']) || self.targets.all(t, t.matches(r'^\s*\d{1,5}\s+\S*\.'))`,message="each target of an HTTPS or SVCB record must be a priority, a full host name or a dot, and any parameters, such as '1 . alpn=h2'"
 // +kubebuilder:validation:XValidation:fieldPath=".shared",rule="!has(self.shared) || !self.shared || self.recordType.upperAscii() != 'CNAME' && !has(self.properties)",message="a CNAME has one value, and properties belong to a whole set, so neither can be shared"
 // +kubebuilder:validation:XValidation:fieldPath=".zone",rule="has(self.zone) || self.name.trim() != '@'",message="the name @ is a zone's apex, so say which zone"
 // +kubebuilder:validation:XValidation:fieldPath=".name",rule="!has(self.zone) || !self.name.trim().endsWith('.') || (self.name + self.zone).matches('[^[:ascii:]]') || ('.' + self.name.trim().lowerAscii()).endsWith('.' + self.zone.trim().lowerAscii() + '.') || ('.' + self.name.trim().lowerAscii()).endsWith('.' + self.zone.trim().lowerAscii())",message="a name that ends in a dot is a full name, and must be inside spec.zone"
@@ -54,7 +56,13 @@ type DNSRecordSpec struct {
 	// +kubebuilder:validation:MaxItems=100
 	// +kubebuilder:validation:items:MaxLength=4096
 	// +listType=atomic
-	Targets []string `json:"targets"`
+	Targets []string `json:"targets,omitempty"`
+	// TargetsFrom adds targets from ConfigMaps in the record's namespace, and follows their changes.
+	// While a value is missing, empty or invalid, the set stays as it is.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	TargetsFrom []DNSTargetSource `json:"targetsFrom,omitempty"`
 	// TTL is how many seconds resolvers may keep an answer. The default is 60, or the provider's minimum if that is higher.
 	// +kubebuilder:validation:Minimum=0
 	TTL *int32 `json:"ttl,omitempty"`
@@ -74,10 +82,31 @@ type DNSRecordSpec struct {
 	Adopt bool `json:"adopt,omitempty"`
 }
 
+// DNSTargetSource is where some of a record's targets come from.
+type DNSTargetSource struct {
+	// ConfigMapKeyRef holds one target, or several as lines or a JSON list of strings. For TXT, it holds one text.
+	ConfigMapKeyRef KeyRef `json:"configMapKeyRef"`
+}
+
+// DNSFoundTargets is what the operator found in a record's ConfigMaps, which providers may not read.
+type DNSFoundTargets struct {
+	// ObservedGeneration is that of the spec which named them.
+	ObservedGeneration int64 `json:"observedGeneration"`
+	// Targets are those of all the ConfigMaps.
+	// +listType=atomic
+	Targets []string `json:"targets,omitempty"`
+	// Reason is WaitingForValue or Invalid if there are no targets.
+	Reason string `json:"reason,omitempty"`
+	// Message explains the reason.
+	Message string `json:"message,omitempty"`
+}
+
 // DNSRecordStatus says where a record is served.
 type DNSRecordStatus struct {
 	// FQDN is the full name that the spec asks for, in lower case and with no trailing dot.
 	FQDN string `json:"fqdn,omitempty"`
+	// TargetsFrom is what spec.targetsFrom gives.
+	TargetsFrom *DNSFoundTargets `json:"targetsFrom,omitempty"`
 	// Published lists the sets that this record holds. After a change of name, type or zone,
 	// the old set stays until the new one is served.
 	// +listType=atomic

@@ -94,6 +94,15 @@ func TestPlan(t *testing.T) {
 			"dns plan -o yaml",
 			"dns plam",
 		)
+
+		server.MustCreate(t, &corev1.ConfigMap{ObjectMeta: testenv.Named("default", "found"), Data: map[string]string{"ip": "192.0.2.77"}})
+		for key, want := range map[string]string{"ip": "192.0.2.77", "absent": "has no key absent"} {
+			testenv.Must(t, os.WriteFile("from.yaml", []byte("{apiVersion: skein.dev/v1alpha1, kind: DNSRecord, metadata: {name: from}, "+
+				"spec: {name: from.example.test, recordType: A, targetsFrom: [{configMapKeyRef: {name: found, key: "+key+"}}]}}"), 0o600))
+			if out := transcript(t, "dns plan -f from.yaml"); !strings.Contains(out, want) {
+				t.Errorf("the plan lacks %q:\n%s", want, out)
+			}
+		}
 	})
 	golden(t, "plan", got)
 	if diff := cmp.Diff(serial, bind.Lookup(t, bindtest.Zone, "SOA")); diff != "" {

@@ -34,6 +34,9 @@ func testAdmission(t *testing.T, cluster *testenv.Cluster) {
 		edit(&obj.(*v1alpha1.DNSRecord).Spec)
 		return obj
 	}
+	from := func(obj client.Object, keys ...string) client.Object {
+		return edited(obj, func(s *v1alpha1.DNSRecordSpec) { s.TargetsFrom = fromKeys(keys...) })
+	}
 	raw := func(fields string) client.Object {
 		obj := &unstructured.Unstructured{}
 		testenv.Must(t, yaml.Unmarshal([]byte("{apiVersion: skein.dev/v1alpha1, kind: DNSRecord, metadata: {name: admitted, namespace: default}, "+fields+"}"), obj))
@@ -61,6 +64,14 @@ func testAdmission(t *testing.T, cluster *testenv.Cluster) {
 		{"IPv6 in an A record", record(z, "www", "A", "2001:db8::1"), "spec.targets"},
 		{"IPv4 in an AAAA record", record(z, "www", "AAAA", "192.0.2.1"), "spec.targets"},
 		{"no target", record(z, "www", "A"), "spec.targets"},
+		{"targets from a ConfigMap", from(record(z, "www", "A"), "ip"), ""},
+		{"targets of both kinds", from(record(z, "@", "MX", "10 a.test"), "a", "b"), ""},
+		{"an alias from a ConfigMap", from(record(z, "www", "CNAME"), "host"), ""},
+		{"a bad address beside a ConfigMap", from(record(z, "www", "A", "soon"), "ip"), "spec.targets"},
+		{"aliases of both kinds", from(record(z, "www", "CNAME", "a.test"), "host"), "spec.targets"},
+		{"a ConfigMap with no key", from(record(z, "www", "A"), ""), "configMapKeyRef.key"},
+		{"no source", raw(`spec: {name: www.example.test, recordType: A, targetsFrom: []}`), "spec.targetsFrom"},
+		{"an empty source", raw(`spec: {name: www.example.test, recordType: A, targetsFrom: [{}]}`), "configMapKeyRef"},
 		{"two aliases", record(z, "www", "CNAME", "a.test", "b.test"), "spec.targets"},
 		{"an alias of an address", record(z, "www", "CNAME", "192.0.2.1"), "spec.targets"},
 		{"an alias of a relative name", record(z, "c", "CNAME", "www"), "spec.targets"},

@@ -3,8 +3,8 @@
 // The operator never talks to a DNS service. For each DNSIntegration it runs a
 // Deployment (integration.go, deployment.go) of `skeind provider`
 // (command.go), in which package engine writes the records. The operator
-// speaks only for the records that no provider does (records.go), and makes
-// records from other objects (package source).
+// speaks only for the records that no provider does, and reads their ConfigMaps
+// (records.go). It also makes records from other objects (package source).
 //
 // To learn what is written to a zone and why, read package plan.
 package dns
@@ -32,7 +32,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 	if err := setupAccounts(mgr); err != nil {
 		return fmt.Errorf("set up providers' accounts: %w", err)
 	}
-	if err := setupRecords(mgr); err != nil {
+	if err := setupRecords(ctx, mgr); err != nil {
 		return fmt.Errorf("set up DNSRecords: %w", err)
 	}
 	if err := source.Setup(mgr); err != nil {

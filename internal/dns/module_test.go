@@ -2,6 +2,7 @@ package dns
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -31,6 +32,7 @@ func TestModule(t *testing.T) {
 	r.story(t, "an integration says what is wrong", testIntegration)
 	r.story(t, "a custom image with an identity", testCustomImage)
 	r.story(t, "a record's life", testLife)
+	r.story(t, "targets from a ConfigMap", testTargetsFrom)
 	r.story(t, "only what is owned is changed", testOwnership)
 	r.story(t, "drift and outages", testDrift)
 	r.story(t, "records outlive a provider and an integration", testAbsence)
@@ -160,6 +162,79 @@ func testLife(t *testing.T, r rig) {
 	if n := p.lists.Load(); n != 2 {
 		t.Errorf("two zones were listed %d times", n)
 	}
+}
+
+func fromKeys(keys ...string) (sources []v1alpha1.DNSTargetSource) {
+	for _, key := range keys {
+		sources = append(sources, v1alpha1.DNSTargetSource{ConfigMapKeyRef: v1alpha1.KeyRef{Name: "found", Key: key}})
+	}
+	return sources
+}
+
+func testTargetsFrom(t *testing.T, r rig) {
+	in, p := r.runIntegration(t, "lab", "", never)
+	rec := newRecord("www", "www", "A")
+	rec.Spec.TargetsFrom = fromKeys("ip")
+	r.MustCreate(t, rec, &corev1.ConfigMap{ObjectMeta: testenv.Named(v1alpha1.SystemNamespace, "found"), Data: map[string]string{"ip": "192.0.2.99"}})
+	r.await(t, rec, "WaitingForValue", "default has no ConfigMap found")
+	configMap := &corev1.ConfigMap{ObjectMeta: testenv.Named("default", "found")}
+	r.MustCreate(t, configMap)
+	r.await(t, rec, "WaitingForValue", "no key ip")
+
+	// From the write that shows new values on, Ready is about them.
+	set := func(value, reason, text string) {
+		t.Helper()
+		old := rec.Status.TargetsFrom.DeepCopy()
+		r.edit(t, configMap, func() { configMap.Data = map[string]string{"ip": value} })
+		testenv.Await(t, func() error {
+			fresh := &v1alpha1.DNSRecord{}
+			testenv.Must(t, r.Get(t.Context(), client.ObjectKeyFromObject(rec), fresh))
+			rec = fresh
+			return expect(!reflect.DeepEqual(old, rec.Status.TargetsFrom), "the status still has %+v", old)
+		})
+		r.await(t, rec, reason, text)
+	}
+	set("192.0.2.1", "Ready", "")
+	r.bind.Must(t, www, "A", "192.0.2.1")
+	set(`["192.0.2.2", "192.0.2.3"]`, "Ready", "")
+	r.bind.Must(t, www, "A", "192.0.2.2", "192.0.2.3")
+	set("192.0.2.3\n192.0.2.2\n", "Ready", "")
+	set("", "WaitingForValue", "is empty")
+	set("192.0.2.4\nsoon", "Invalid", `the key ip of ConfigMap found: "soon" is not`)
+	set(strings.Repeat("192.0.2.4\n", 101), "Invalid", "at most 100")
+	r.remove(t, configMap)
+	r.await(t, rec, "WaitingForValue", "no ConfigMap")
+	r.edit(t, rec, func() { rec.Spec.Targets = []string{"192.0.2.9"} })
+	r.await(t, rec, "WaitingForValue", "no ConfigMap")
+	r.bind.Must(t, www, "A", "192.0.2.2", "192.0.2.3")
+	if n := p.applies.Load(); n != 2 {
+		t.Errorf("two sets of values took %d updates", n)
+	}
+
+	configMap = &corev1.ConfigMap{ObjectMeta: testenv.Named("default", "found"), Data: map[string]string{"ip": "192.0.2.1"}}
+	r.MustCreate(t, configMap)
+	r.await(t, rec, "Ready", "")
+	r.bind.Must(t, www, "A", "192.0.2.1", "192.0.2.9")
+
+	p.stop()
+	set("192.0.2.5", "Pending", "spec.targetsFrom")
+	p = r.runPod(t, in, never)
+	r.await(t, rec, "Ready", "")
+	r.bind.Must(t, www, "A", "192.0.2.5", "192.0.2.9")
+
+	r.edit(t, rec, func() { rec.Spec.RecordType, rec.Spec.Targets = "CNAME", nil })
+	r.await(t, rec, "Invalid", "is an address")
+	set("a.test\nb.test", "Invalid", "one target")
+	r.bind.Must(t, www, "A", "192.0.2.5", "192.0.2.9")
+
+	r.edit(t, rec, func() { rec.Spec.RecordType, rec.Spec.Targets, rec.Spec.TargetsFrom = "TXT", []string{"text"}, nil })
+	r.await(t, rec, "Ready", "")
+	r.bind.Must(t, www, "TXT", `"text"`)
+
+	r.edit(t, rec, func() { rec.Spec.TargetsFrom = fromKeys("absent") })
+	r.await(t, rec, "WaitingForValue", "no key absent")
+	r.remove(t, rec)
+	r.mustBeBare(t, p)
 }
 
 func testOwnership(t *testing.T, r rig) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
@@ -20,20 +21,41 @@ import (
 
 // +kubebuilder:rbac:groups=skein.dev,resources=dnsrecords,verbs=list;watch;patch
 // +kubebuilder:rbac:groups=skein.dev,resources=dnsrecords/status,verbs=update
+// +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;list;watch
 
 // reasonNotReady marks a condition that the operator wrote for a provider.
 const reasonNotReady = "IntegrationNotReady"
 
 // records does for a DNSRecord what no provider pod can: it says that there is
 // no integration or that one is not ready, and it lets go for one that was
-// deleted. While integrations work, it writes nothing.
-type records struct{ cluster.Cluster }
+// deleted. While integrations work, it writes only the values of spec.targetsFrom.
+type records struct {
+	cluster.Cluster
+	values *kube.Values
+}
 
-func setupRecords(mgr ctrl.Manager) error {
-	r := &records{mgr}
+// byConfigMap indexes DNSRecords by the ConfigMaps in their spec.targetsFrom.
+const byConfigMap = "configMap"
+
+func setupRecords(ctx context.Context, mgr ctrl.Manager) error {
+	values, err := kube.NewValues(mgr)
+	if err != nil {
+		return err
+	}
+	err = mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.DNSRecord{}, byConfigMap, func(obj client.Object) (names []string) {
+		for _, from := range obj.(*v1alpha1.DNSRecord).Spec.TargetsFrom {
+			names = append(names, from.ConfigMapKeyRef.Name)
+		}
+		return names
+	})
+	if err != nil {
+		return err
+	}
+	r := &records{mgr, values}
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.DNSRecord{}).
 		Watches(&v1alpha1.DNSIntegration{}, handler.EnqueueRequestsFromMapFunc(r.all)).
+		WatchesRawSource(values.Source(&corev1.ConfigMap{}, handler.EnqueueRequestsFromMapFunc(r.reading))).
 		Complete(reconcile.AsReconciler(mgr.GetClient(), r))
 }
 
@@ -47,6 +69,10 @@ func (r *records) all(ctx context.Context, _ client.Object) []reconcile.Request 
 		requests[i].NamespacedName = client.ObjectKeyFromObject(&list.Items[i])
 	}
 	return requests
+}
+
+func (r *records) reading(ctx context.Context, configMap client.Object) []reconcile.Request {
+	return kube.Requests(ctx, r.GetClient(), &v1alpha1.DNSRecordList{}, client.InNamespace(configMap.GetNamespace()), client.MatchingFields{byConfigMap: configMap.GetName()})
 }
 
 func (r *records) Reconcile(ctx context.Context, rec *v1alpha1.DNSRecord) (reconcile.Result, error) {
@@ -76,6 +102,9 @@ func (r *records) sync(ctx context.Context, rec *v1alpha1.DNSRecord) error {
 	involved := status.Holders(rec)
 	if rec.DeletionTimestamp.IsZero() {
 		involved = append(involved, route.Integrations...)
+		if err := status.ReadTargets(ctx, rec, r.values.ConfigMapKey); err != nil {
+			return err
+		}
 	}
 	for _, name := range status.Reporters(rec) {
 		if !slices.Contains(involved, name) {

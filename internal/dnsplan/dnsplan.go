@@ -23,6 +23,7 @@ import (
 	"github.com/skein-project/skein/internal/dns/preview"
 	"github.com/skein-project/skein/internal/dns/record"
 	"github.com/skein-project/skein/internal/dns/status"
+	"github.com/skein-project/skein/internal/kube"
 	"github.com/skein-project/skein/internal/remote"
 )
 
@@ -71,6 +72,19 @@ func Make(ctx context.Context, c *remote.Cluster, in Input) (*Plan, error) {
 	}
 	if in.Only != "" && find(all, in.Only) == nil {
 		return nil, fmt.Errorf("--integration %s: %s has no such DNSIntegration; it has: %s", in.Only, c.Context, cmp.Or(strings.Join(names(applied.Items), ", "), "none"))
+	}
+
+	// No provider's pod may read a ConfigMap, so the user does what the operator would.
+	read := func(ctx context.Context, namespace string, ref v1alpha1.KeyRef) (string, error) {
+		return kube.ReadConfigMapKey(ctx, c, namespace, ref)
+	}
+	in.Records = slices.Clone(in.Records)
+	for i := range in.Records {
+		rec := &in.Records[i]
+		rec.Status = v1alpha1.DNSRecordStatus{}
+		if err := status.ReadTargets(ctx, rec, read); err != nil {
+			return nil, fmt.Errorf("DNSRecord %s/%s: %w", rec.Namespace, rec.Name, err)
+		}
 	}
 
 	plan := &Plan{LeftOut: in.LeftOut}

@@ -116,8 +116,10 @@ func checkRecord(s *v1alpha1.DNSRecordSpec) error {
 	switch {
 	case err != nil:
 		return err
-	case (set.Type == "CNAME" || record.IsAlias(set)) && len(s.Targets) > 1:
-		return fmt.Errorf("spec.targets: a CNAME or an alias has one target, and there are %d; remove the others", len(s.Targets))
+	case len(s.Targets)+len(s.TargetsFrom) == 0:
+		return errors.New("spec.targets: give targets, targetsFrom or both")
+	case (set.Type == "CNAME" || record.IsAlias(set)) && len(s.Targets)+len(s.TargetsFrom) > 1:
+		return fmt.Errorf("spec.targets: a CNAME or an alias has one target, and there are %d; remove the others", len(s.Targets)+len(s.TargetsFrom))
 	case s.Shared && (set.Type == "CNAME" || s.Properties != nil):
 		return errors.New("spec.shared: neither a CNAME nor a set with properties can be shared")
 	}

@@ -74,6 +74,9 @@ func (r *reader) records(ctx context.Context) Section[Record] {
 	var list v1alpha1.DNSRecordList
 	out := section[Record](r.list(ctx, &list, "DNSRecords", r.namespace))
 	for _, record := range list.Items {
+		if found := record.Status.TargetsFrom; found != nil {
+			record.Spec.Targets = append(record.Spec.Targets, found.Targets...)
+		}
 		out.Items = append(out.Items, Record{
 			Namespace: record.Namespace, Name: record.Name, FQDN: cmp.Or(record.Status.FQDN, record.Spec.Name),
 			Type: record.Spec.RecordType, Targets: record.Spec.Targets, State: state(kube.NotReady(&record)),

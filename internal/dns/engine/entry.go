@@ -54,17 +54,22 @@ func (p *pass) newEntry(ctx context.Context, name string, rec *v1alpha1.DNSRecor
 	if rec.Spec.Shared {
 		e.claim.Shared = rec.Namespace
 	}
+	found, problem := status.FoundTargets(rec)
 	if !allowed {
 		e.unfit = kube.Waitf(reasonNotAllowed, "the namespace %s may not have %s; an administrator can grant it in the DNSIntegration's spec.allow", rec.Namespace, e.place.name)
-	} else if err := p.makeSet(ctx, e, p.zones[route.Zone]); err != nil {
-		e.unfit = kube.Waitf(reasonInvalid, "%v", err)
+	} else if problem != nil {
+		e.unfit = problem
+	} else if err := p.makeSet(ctx, e, found, p.zones[route.Zone]); err != nil {
+		e.unfit = kube.Waitf(status.ReasonInvalid, "%v", err)
 	}
 	return e
 }
 
 // makeSet completes an entry's claim with the set that it asks for, as the provider would list it.
-func (p *pass) makeSet(ctx context.Context, e *entry, z *zone) error {
-	set, err := record.Set(&e.Spec, z.name)
+func (p *pass) makeSet(ctx context.Context, e *entry, found []string, z *zone) error {
+	spec := e.Spec
+	spec.Targets = append(slices.Clip(spec.Targets), found...)
+	set, err := record.Set(&spec, z.name)
 	if err != nil || z.view == nil {
 		return err
 	}
@@ -107,12 +112,12 @@ func (p *pass) makeSet(ctx context.Context, e *entry, z *zone) error {
 	return nil
 }
 
-// note returns the note on a record's present generation. The entry is nil if there is no record.
+// note returns the note on a record's present version. The entry is nil if there is no record.
 func (k *keeper) note(name string, e *entry) *note {
 	n := k.noted(name, e)
 	if n == nil {
 		if n = new(note); e != nil {
-			n.uid, n.generation = e.UID, e.Generation
+			n.version = versionOf(e.DNSRecord)
 		}
 		k.notes[name] = n
 	}
@@ -121,7 +126,7 @@ func (k *keeper) note(name string, e *entry) *note {
 
 // noted is like note, but returns nil rather than make one.
 func (k *keeper) noted(name string, e *entry) *note {
-	if n := k.notes[name]; n != nil && (e == nil && n.uid == "" || e != nil && n.uid == e.UID && n.generation == e.Generation) {
+	if n := k.notes[name]; n != nil && (e == nil && n.uid == "" || e != nil && n.is(versionOf(e.DNSRecord))) {
 		return n
 	}
 	return nil

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
 	toolscache "k8s.io/client-go/tools/cache"
 
 	"github.com/skein-project/skein/api/v1alpha1"
@@ -40,10 +39,9 @@ type keeper struct {
 	verdicts map[string]*verdict
 }
 
-// note is what the provider has said about one generation of a record.
+// note is what the provider has said about one version of a record.
 type note struct {
-	uid        types.UID
-	generation int64
+	version
 
 	// rejection stands until retry. The wait grows, since finding a bad record can take many calls.
 	rejection error

@@ -62,6 +62,36 @@ func TestWriting(t *testing.T) {
 		c.mustBe(t, "shop/bad", "Ready")
 	})
 
+	story(t, "a new value from a ConfigMap ends a rejection, and one not yet read changes nothing", func(t *testing.T, ctx context.Context) {
+		s := newService(conditional)
+		c := newSite("east", s, defaults)
+		from := spec("www", "TXT")
+		from.TargetsFrom = make([]v1alpha1.DNSTargetSource, 1)
+		c.apply("shop/www", from)
+		find := func(text string) *v1alpha1.DNSRecord {
+			rec := c.get("shop/www")
+			rec.Status.TargetsFrom = &v1alpha1.DNSFoundTargets{ObservedGeneration: rec.Generation, Targets: []string{text}}
+			return rec
+		}
+		for _, step := range [][2]string{{"bad", reasonRejected}, {"good", "Ready"}} {
+			c.save(find(step[0]))
+			c.settle(ctx)
+			c.mustBe(t, "shop/www", step[1])
+		}
+
+		from.Name = "moved"
+		c.apply("shop/www", from)
+		c.runFor(ctx, time.Hour)
+		c.mustBe(t, "shop/www", "Pending")
+		s.mustHave(t, "www", "TXT", `"good"`)
+		s.mustHave(t, "moved", "TXT")
+
+		reply, err := rehearse(ctx, c.in, c.routes(), overlay(c.records, []v1alpha1.DNSRecord{*find("planned")}, c.in.Name), c.options())
+		if err != nil || len(reply.Zones[0].Changes) != 2 || reply.Zones[0].Changes[0].New.Values[0] != `"planned"` {
+			t.Errorf("the plan is %+v, %v", reply, err)
+		}
+	})
+
 	story(t, "a provider that names the bad change spares the search", func(t *testing.T, ctx context.Context) {
 		s := newService(conditional)
 		s.before = func(changes []provider.Change) (err error) {

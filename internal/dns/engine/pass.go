@@ -197,7 +197,7 @@ func (p *pass) standing(name string) plan.Standing {
 		return plan.Leaving
 	case e == nil || !e.claim.Saved:
 		return plan.Absent
-	case e.unfit != nil && e.unfit.Reason == reasonInvalid:
+	case e.unfit != nil && e.unfit.Reason != reasonNotAllowed:
 		return plan.Stuck
 	case e.unfit != nil:
 		return plan.Moving

@@ -59,7 +59,7 @@ func overlay(stored toolscache.Store, applied []v1alpha1.DNSRecord, integration 
 	}
 	now := metav1.Now()
 	for _, rec := range applied {
-		rec.CreationTimestamp, rec.DeletionTimestamp, rec.UID, rec.Status = now, nil, "new", v1alpha1.DNSRecordStatus{}
+		rec.CreationTimestamp, rec.DeletionTimestamp, rec.UID, rec.Status = now, nil, "new", v1alpha1.DNSRecordStatus{TargetsFrom: rec.Status.TargetsFrom}
 		if obj, exists, _ := stored.Get(&rec); exists {
 			rec.CreationTimestamp = obj.(*v1alpha1.DNSRecord).CreationTimestamp
 		}
@@ -101,7 +101,7 @@ func rehearse(ctx context.Context, in *v1alpha1.DNSIntegration, routes record.Ro
 			continue
 		}
 		stage := stages[p.zones[e.place.zone]]
-		if v := p.judge(e); v.state == blocked {
+		if v := p.judge(e); v.state == blocked || e.unfit != nil {
 			stage.Refused = append(stage.Refused, preview.Refusal{Record: name, Reason: v.why.Reason, Message: v.why.Message})
 		} else if !touched[name] {
 			stage.Unchanged++

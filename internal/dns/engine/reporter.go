@@ -60,8 +60,8 @@ func (r *reporter) withVerdict(write func(context.Context, *v1alpha1.DNSRecord, 
 			return reconcile.Result{}, nil
 		}
 		v := k.verdict(rec.Namespace + "/" + rec.Name)
-		if v.uid != rec.UID || v.generation != rec.Generation {
-			return reconcile.Result{}, nil // a pass over this generation is coming
+		if !v.is(versionOf(rec)) {
+			return reconcile.Result{}, nil // a pass over this version is coming
 		}
 		return kube.Retry(client.IgnoreNotFound(write(ctx, rec, v)))
 	}

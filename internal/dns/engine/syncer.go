@@ -74,7 +74,7 @@ func (s *syncer) matters(a, b *v1alpha1.DNSRecord) bool {
 		before, after := status.Current(a, name), status.Current(b, name)
 		return name != s.Integration && after != nil && (before == nil || before.Reason != after.Reason)
 	}
-	return a.UID != b.UID || a.Generation != b.Generation || !slices.Equal(a.Finalizers, b.Finalizers) || slices.ContainsFunc(status.Reporters(b), spoke)
+	return !versionOf(a).is(versionOf(b)) || !slices.Equal(a.Finalizers, b.Finalizers) || slices.ContainsFunc(status.Reporters(b), spoke)
 }
 
 // touch puts a record in the next pass.

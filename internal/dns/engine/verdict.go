@@ -2,6 +2,7 @@ package engine
 
 import (
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,7 +17,6 @@ import (
 )
 
 const (
-	reasonInvalid     = "Invalid"
 	reasonNotAllowed  = "NotAllowed"
 	reasonUnavailable = "ZoneUnavailable"
 	reasonRejected    = "Rejected"
@@ -25,7 +25,7 @@ const (
 )
 
 // state is where a record stands with this integration.
-type state int
+type state int32
 
 const (
 	pending  state = iota // it is about to be written or removed, and its status can wait for that
@@ -36,14 +36,28 @@ const (
 	released              // it wants nothing here, and nothing more will be removed for it
 )
 
-// verdict is what a pass found about one generation of a record.
-type verdict struct {
+// version is one wish of a record: a generation, and what its ConfigMaps held.
+type version struct {
 	uid        types.UID
 	generation int64
-	place      place
-	state      state
+	found      *v1alpha1.DNSFoundTargets
+}
+
+func versionOf(rec *v1alpha1.DNSRecord) version {
+	return version{rec.UID, rec.Generation, rec.Status.TargetsFrom}
+}
+
+func (v version) is(w version) bool {
+	return v.uid == w.uid && v.generation == w.generation && (v.found == w.found || reflect.DeepEqual(v.found, w.found))
+}
+
+// verdict is what a pass found about one version of a record.
+type verdict struct {
+	version
+	place place
+	state state
 	// holders counts the record's finalizers.
-	holders int
+	holders int32
 	// why explains the states blocked and unknown, and the state served if there is more to say than that.
 	why        *kube.Waiting
 	published  []v1alpha1.DNSPublishedSet
@@ -51,7 +65,7 @@ type verdict struct {
 }
 
 func (v verdict) equal(w verdict) bool {
-	return v.uid == w.uid && v.generation == w.generation && v.place == w.place && v.state == w.state &&
+	return v.is(w.version) && v.place == w.place && v.state == w.state &&
 		(v.why == w.why || v.why != nil && w.why != nil && *v.why == *w.why) &&
 		slices.Equal(v.published, w.published) && maps.Equal(v.remoteInfo, w.remoteInfo)
 }
@@ -100,7 +114,7 @@ func (p *pass) judge(e *entry) *verdict {
 	if e == nil {
 		return nil
 	}
-	v := &verdict{uid: e.UID, generation: e.Generation, place: e.place, holders: len(e.Finalizers), published: p.held(e.claim.Record)}
+	v := &verdict{version: versionOf(e.DNSRecord), place: e.place, holders: int32(len(e.Finalizers)), published: p.held(e.claim.Record)}
 	// Where a zone cannot be read, the status remembers what the record holds there.
 	var unreadable error
 	for _, set := range e.Status.Published {
@@ -136,6 +150,8 @@ func (p *pass) judge(e *entry) *verdict {
 
 func (p *pass) judgeWanting(e *entry, z *zone) (state, *kube.Waiting) {
 	switch rejection := p.rejection(e.claim.Record); {
+	case e.unfit != nil && e.unfit.Reason == status.ReasonPending:
+		return pending, e.unfit
 	case e.unfit != nil:
 		return blocked, e.unfit
 	case z.view == nil:
@@ -145,7 +161,7 @@ func (p *pass) judgeWanting(e *entry, z *zone) (state, *kube.Waiting) {
 	case rejection != nil:
 		return blocked, kube.Waitf(reasonRejected, "%v", rejection)
 	case e.refusal != nil:
-		if last := p.verdict(e.claim.Record); last.uid != e.UID || last.generation != e.Generation {
+		if !p.verdict(e.claim.Record).is(versionOf(e.DNSRecord)) {
 			z.doubt() // what is in the way may have gone since the last listing
 		}
 		if e.refusal.Reason == plan.ReasonNotOwned && e.Spec.Adopt {

@@ -50,7 +50,7 @@ type Standing int
 const (
 	// Absent is a record that does not exist. Its sets stay until another record wants them.
 	Absent Standing = iota
-	// Stuck is a record whose wish is invalid or was rejected. It keeps its sets against all others.
+	// Stuck is a record whose wish is invalid, incomplete or rejected. It keeps its sets against all others.
 	Stuck
 	// Moving is a record whose new set is not yet served. Its sets stay until another record wants them.
 	Moving

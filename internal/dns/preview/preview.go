@@ -18,7 +18,7 @@ const (
 
 // Request asks what would change if some records were applied on top of the cluster's.
 type Request struct {
-	// Records each have a namespace and a name.
+	// Records each have a namespace and a name. Of their status, only targetsFrom is read.
 	Records []v1alpha1.DNSRecord `json:"records"`
 }
 

@@ -20,7 +20,7 @@ const DefaultTTL = 60
 // Set returns the set that a spec asks for in a zone. Its values are canonical,
 // sorted and distinct. An error names the field at fault.
 func Set(spec *v1alpha1.DNSRecordSpec, zone string) (provider.RecordSet, error) {
-	set := provider.RecordSet{Name: FQDN(spec), Type: strings.ToUpper(spec.RecordType), SetID: spec.SetIdentifier, TTL: DefaultTTL, Properties: spec.Properties}
+	set := emptySet(spec)
 	if err := checkName(set.Name, zone); err != nil {
 		return provider.RecordSet{}, fmt.Errorf("spec.name: %w", err)
 	}
@@ -31,21 +31,19 @@ func Set(spec *v1alpha1.DNSRecordSpec, zone string) (provider.RecordSet, error) 
 		set.TTL = uint32(*spec.TTL)
 	}
 	for i, target := range spec.Targets {
-		if set.Type == "TXT" {
-			target = provider.QuoteText(target)
-		}
-		value, err := canonical(valueType(set), target)
+		value, err := valueOf(set, target)
 		if err != nil {
 			return provider.RecordSet{}, fmt.Errorf("spec.targets[%d]: %w", i, err)
-		}
-		if valueType(set) == "CNAME" && value == set.Name+"." {
-			return provider.RecordSet{}, fmt.Errorf("spec.targets[%d]: %s would point at itself; name another host", i, set.Name)
 		}
 		set.Values = append(set.Values, value)
 	}
 	slices.Sort(set.Values)
 	set.Values = slices.Compact(set.Values)
 	return set, nil
+}
+
+func emptySet(spec *v1alpha1.DNSRecordSpec) provider.RecordSet {
+	return provider.RecordSet{Name: FQDN(spec), Type: strings.ToUpper(spec.RecordType), SetID: spec.SetIdentifier, TTL: DefaultTTL, Properties: spec.Properties}
 }
 
 // Matches reports whether two sets of one name and type hold the same, however each is spelled.

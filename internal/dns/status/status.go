@@ -2,7 +2,8 @@
 //
 // Each integration's provider pod owns a finalizer, a condition and its entries
 // of status.published and status.remoteInfo. The operator speaks for an integration that cannot, and
-// clears away what a deleted one left. Whoever writes also derives Ready from
+// clears away what a deleted one left. It also owns status.targetsFrom (targets.go).
+// Whoever writes also derives Ready from
 // all the conditions, over the version that it read, so no part is lost and
 // Ready needs no writer of its own.
 package status
@@ -36,6 +37,10 @@ const (
 
 // Reasons that more than one program knows.
 const (
+	// ReasonPending is that of a record which Skein is about to act on.
+	ReasonPending = "Pending"
+	// ReasonInvalid is that of a record with a fault that admission cannot see.
+	ReasonInvalid = "Invalid"
 	// ReasonMoving is that of an integration which keeps a record's old set until others serve the new one. It has no bearing on Ready.
 	ReasonMoving = "Moving"
 	// ReasonDeletesHeld is that of an integration whose maxDeletes holds deletes back, and of their records. It writes all else.
@@ -176,7 +181,7 @@ func summarize(rec *v1alpha1.DNSRecord, route record.Route) (ready metav1.Condit
 	case len(silent) == len(route.Integrations):
 		return metav1.Condition{}, false
 	case len(silent) > 0:
-		problem = kube.Waitf("Pending", "waiting for DNSIntegration %s to write the record", strings.Join(silent, ", "))
+		problem = kube.Waitf(ReasonPending, "waiting for DNSIntegration %s to write the record", strings.Join(silent, ", "))
 	}
 	return kube.ReadyCondition(rec.Generation, "published by DNSIntegration "+strings.Join(route.Integrations, ", "), problem), true
 }

@@ -26,6 +26,10 @@ spec:
     - jsonPath: .spec.targets
       name: Targets
       type: string
+    - jsonPath: .status.targetsFrom.targets
+      name: Found
+      priority: 1
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
       type: string
@@ -122,6 +126,37 @@ spec:
                 minItems: 1
                 type: array
                 x-kubernetes-list-type: atomic
+              targetsFrom:
+                description: |-
+                  TargetsFrom adds targets from ConfigMaps in the record's namespace, and follows their changes.
+                  While a value is missing, empty or invalid, the set stays as it is.
+                items:
+                  description: DNSTargetSource is where some of a record's targets
+                    come from.
+                  properties:
+                    configMapKeyRef:
+                      description: ConfigMapKeyRef holds one target, or several as
+                        lines or a JSON list of strings. For TXT, it holds one text.
+                      properties:
+                        key:
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        name:
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - key
+                      - name
+                      type: object
+                  required:
+                  - configMapKeyRef
+                  type: object
+                maxItems: 100
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
               ttl:
                 description: TTL is how many seconds resolvers may keep an answer.
                   The default is 60, or the provider's minimum if that is higher.
@@ -141,48 +176,54 @@ spec:
             required:
             - name
             - recordType
-            - targets
             type: object
             x-kubernetes-validations:
             - fieldPath: .targets
+              message: give targets, targetsFrom or both
+              rule: has(self.targets) || has(self.targetsFrom)
+            - fieldPath: .targets
               message: each target of an A record must be an IPv4 address, such as
                 192.0.2.10
-              rule: self.recordType.upperAscii() != 'A' || self.targets.all(t, isIP(t.trim())
-                && !t.contains(':')) || size(self.targets) == 1 && has(self.properties)
-                && self.properties.exists(k, k.matches('(?i)^alias(hostedzoneid)?$'))
+              rule: '!has(self.targets) || self.recordType.upperAscii() != ''A'' ||
+                self.targets.all(t, isIP(t.trim()) && !t.contains('':'')) || size(self.targets)
+                == 1 && has(self.properties) && self.properties.exists(k, k.matches(''(?i)^alias(hostedzoneid)?$''))'
             - fieldPath: .targets
               message: each target of an AAAA record must be an IPv6 address, such
                 as 2001:db8::10
-              rule: self.recordType.upperAscii() != 'AAAA' || self.targets.all(t,
-                isIP(t.trim()) && t.contains(':')) || size(self.targets) == 1 && has(self.properties)
-                && self.properties.exists(k, k.matches('(?i)^alias(hostedzoneid)?$'))
+              rule: '!has(self.targets) || self.recordType.upperAscii() != ''AAAA''
+                || self.targets.all(t, isIP(t.trim()) && t.contains('':'')) || size(self.targets)
+                == 1 && has(self.properties) && self.properties.exists(k, k.matches(''(?i)^alias(hostedzoneid)?$''))'
             - fieldPath: .targets
               message: a CNAME record has exactly one target
-              rule: self.recordType.upperAscii() != 'CNAME' || size(self.targets)
-                == 1
+              rule: 'self.recordType.upperAscii() != ''CNAME'' || (has(self.targets)
+                ? size(self.targets) : 0) + (has(self.targetsFrom) ? size(self.targetsFrom)
+                : 0) <= 1'
             - fieldPath: .targets
               message: each target must be a full host name, such as web.example.com;
                 for an address, use recordType A or AAAA
-              rule: '!(self.recordType.upperAscii() in [''CNAME'', ''NS'', ''PTR''])
-                || self.targets.all(t, t.matches(r''^\s*[\w\pL\pM\pN-]{1,63}(\.[\w\pL\pM\pN-]{1,63})*\.?\s*$'')
+              rule: '!has(self.targets) || !(self.recordType.upperAscii() in [''CNAME'',
+                ''NS'', ''PTR'']) || self.targets.all(t, t.matches(r''^\s*[\w\pL\pM\pN-]{1,63}(\.[\w\pL\pM\pN-]{1,63})*\.?\s*$'')
                 && t.contains(''.'') && !isIP(t.trim()))'
             - fieldPath: .targets
               message: each target of an MX record must be a preference and a full
                 host name, such as '10 mail.example.com'
-              rule: self.recordType.upperAscii() != 'MX' || self.targets.all(t, t.matches(r'^\s*\d{1,5}\s+[\w\pL\pM\pN-]*\.[\w\pL\pM\pN.-]*\s*$'))
+              rule: '!has(self.targets) || self.recordType.upperAscii() != ''MX''
+                || self.targets.all(t, t.matches(r''^\s*\d{1,5}\s+[\w\pL\pM\pN-]*\.[\w\pL\pM\pN.-]*\s*$''))'
             - fieldPath: .targets
               message: each target of an SRV record must be a priority, a weight,
                 a port and a full host name, such as '0 5 443 web.example.com'
-              rule: self.recordType.upperAscii() != 'SRV' || self.targets.all(t, t.matches(r'^\s*(\d{1,5}\s+){3}[\w\pL\pM\pN-]*\.[\w\pL\pM\pN.-]*\s*$'))
+              rule: '!has(self.targets) || self.recordType.upperAscii() != ''SRV''
+                || self.targets.all(t, t.matches(r''^\s*(\d{1,5}\s+){3}[\w\pL\pM\pN-]*\.[\w\pL\pM\pN.-]*\s*$''))'
             - fieldPath: .targets
               message: each target of a CAA record must be flags, a tag and a value,
                 such as '0 issue letsencrypt.org'
-              rule: self.recordType.upperAscii() != 'CAA' || self.targets.all(t, t.matches(r'^\s*\d{1,3}\s+[A-Za-z0-9]+\s+\S'))
+              rule: '!has(self.targets) || self.recordType.upperAscii() != ''CAA''
+                || self.targets.all(t, t.matches(r''^\s*\d{1,3}\s+[A-Za-z0-9]+\s+\S''))'
             - fieldPath: .targets
               message: each target of an HTTPS or SVCB record must be a priority,
                 a full host name or a dot, and any parameters, such as '1 . alpn=h2'
-              rule: '!(self.recordType.upperAscii() in [''HTTPS'', ''SVCB'']) || self.targets.all(t,
-                t.matches(r''^\s*\d{1,5}\s+\S*\.''))'
+              rule: '!has(self.targets) || !(self.recordType.upperAscii() in [''HTTPS'',
+                ''SVCB'']) || self.targets.all(t, t.matches(r''^\s*\d{1,5}\s+\S*\.''))'
             - fieldPath: .shared
               message: a CNAME has one value, and properties belong to a whole set,
                 so neither can be shared
@@ -309,6 +350,30 @@ spec:
                   type: object
                 description: RemoteInfo holds what each integration's provider notes
                   about the set, such as its ID.
+                type: object
+              targetsFrom:
+                description: TargetsFrom is what spec.targetsFrom gives.
+                properties:
+                  message:
+                    description: Message explains the reason.
+                    type: string
+                  observedGeneration:
+                    description: ObservedGeneration is that of the spec which named
+                      them.
+                    format: int64
+                    type: integer
+                  reason:
+                    description: Reason is WaitingForValue or Invalid if there are
+                      no targets.
+                    type: string
+                  targets:
+                    description: Targets are those of all the ConfigMaps.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                required:
+                - observedGeneration
                 type: object
             type: object
         required:
