@@ -19,6 +19,7 @@ type blueprint struct {
 	Images   map[string]string // the archives that the registry starts with, by image name
 	Tools    string            // the directory of programs that `lab exec` offers
 	TSIG     tsigKey
+	Azure    azureStandIn
 }
 
 type tsigKey struct{ Name, Algorithm, Secret string }

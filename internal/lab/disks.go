@@ -33,6 +33,7 @@ type facts struct {
 	PodRange   netip.Prefix
 	ClusterDNS netip.Addr
 	TSIG       tsigKey
+	Azure      azureStandIn
 	Cluster    cluster
 	Node       node
 }
@@ -40,7 +41,7 @@ type facts struct {
 func (bp *blueprint) facts(c cluster, n node) facts {
 	return facts{
 		Zone: Zone, Resolver: resolver, Registry: netip.AddrPortFrom(router.Addr(), registryPort),
-		PodRange: podRange, ClusterDNS: clusterDNS, TSIG: bp.TSIG, Cluster: c, Node: n,
+		PodRange: podRange, ClusterDNS: clusterDNS, TSIG: bp.TSIG, Azure: bp.Azure, Cluster: c, Node: n,
 	}
 }
 
@@ -69,6 +70,7 @@ func (l *Lab) writeDisks(bp *blueprint) error {
 
 	host := &disk{facts: dns.facts, path: func(name string) string { return l.path(name) }}
 	host.render(tsigFile, resolvConfFile)
+	host.write(azureCAFile, bp.Azure.CA, nil)
 	host.write(nsswitchFile, hostsFromDNS("/etc/nsswitch.conf"), nil)
 	kubeconfig, err := clientcmd.Write(*admins)
 	host.write(kubeconfigFile, kubeconfig, err)

@@ -52,6 +52,7 @@ func (l *Lab) setEnvironment(bp *blueprint) error {
 		os.Setenv("KUBECONFIG", l.path(kubeconfigFile)),
 		os.Setenv("KUBECACHEDIR", l.path("kubectl-cache")),
 		os.Setenv("SKEIN_LAB_TSIG", l.path(tsigFile)),
+		os.Setenv("SKEIN_LAB_AZURE_CA", l.path(azureCAFile)),
 	}
 	for _, proxy := range []string{"http_proxy", "https_proxy", "all_proxy"} { // none can be reached from here
 		errs = append(errs, os.Unsetenv(proxy), os.Unsetenv(strings.ToUpper(proxy)))

@@ -50,8 +50,8 @@ func (u *upRun) publish(ctx context.Context) (release, error) {
 	return release{image: ref, installer: installer}, err
 }
 
-// install gives a cluster the release, a place in the project and the lab's
-// DNS. The hub closes hubReady when others can join it.
+// install gives a cluster the release, a place in the project, and the lab's
+// DNS and Azure. The hub closes hubReady when others can join it.
 func (u *upRun) install(ctx context.Context, c cluster, k *client, r release, hubReady chan struct{}) error {
 	hub := u.bp.Clusters[0].Name
 	record, want := u.lab.path("machines", c.controlPlane(), "installed"), fmt.Sprintln(r.image, r.installer)
@@ -75,6 +75,7 @@ func (u *upRun) install(ctx context.Context, c cluster, k *client, r release, hu
 
 	g, ctx := errgroup.WithContext(ctx)
 	g.Go(func() error { return u.integrateDNS(ctx, c, k) })
+	g.Go(func() error { return u.addAzureAccount(ctx, c, k) })
 	g.Go(func() error {
 		select {
 		case <-hubReady:

@@ -5,7 +5,7 @@
 //
 // A lab is one directory, one control group and one tree of processes:
 //
-//	supervisor     the bridge, an image registry and the load balancers
+//	supervisor     the bridge, an image registry, the load balancers and a stand-in for Azure
 //	├── dns        BIND
 //	├── east-cp    etcd, API server, controller manager, scheduler
 //	├── east-1     containerd, kubelet, kube-proxy, and its pods
@@ -57,6 +57,7 @@ const (
 	supervisorLog  = "supervisor.log"
 	kubeconfigFile = "kubeconfig"
 	tsigFile       = "tsig.key"
+	azureCAFile    = "azure-ca.crt"
 	resolvConfFile = "resolv.conf"
 	nsswitchFile   = "nsswitch.conf"
 )

@@ -88,7 +88,7 @@ func supervise(ctx context.Context, bp *blueprint, ready func()) error {
 		go s.balancers[c.Name].Run(ctx)
 	}
 
-	failed := make(chan error, 2)
+	failed := make(chan error, 3)
 	serve := func(network, address string, h http.Handler) error {
 		listener, err := net.Listen(network, address)
 		if err == nil {
@@ -104,6 +104,9 @@ func supervise(ctx context.Context, bp *blueprint, ready func()) error {
 		if _, err := image.Push(ctx, archive, fmt.Sprintf("127.0.0.1:%d/%s", registryPort, name), true); err != nil {
 			return err
 		}
+	}
+	if err := bp.Azure.serve(failed); err != nil {
+		return err
 	}
 	if err := serve("unix", l.path(controlSocket), s.handler(ctx)); err != nil {
 		return err

@@ -26,6 +26,7 @@ const (
 	Project = "demo"
 
 	registryPort = 5000
+	azurePort    = 5443
 	dnsMachine   = "dns"
 )
 

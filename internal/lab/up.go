@@ -97,6 +97,9 @@ func (u *upRun) create(ctx context.Context, t topology, lock *os.File) error {
 	}
 	u.progress.Begin("starting %s, with Kubernetes %s", t, toolbox.KubernetesVersion)
 	u.bp = u.lab.newBlueprint(t, u.box, images)
+	if u.bp.Azure, err = newAzureStandIn(); err != nil {
+		return err
+	}
 	if err := u.lab.writeDisks(u.bp); err != nil {
 		return err
 	}
