@@ -7,7 +7,7 @@ CONTROLLER_GEN := go tool -modfile=tools/go.mod controller-gen
 GOLANGCI_LINT := go tool -modfile=tools/lint/go.mod golangci-lint
 
 # Each program or module gets the rights that its packages' markers ask for.
-ROLES := operator hub worker coredns resolver node gateway dns provider solver
+ROLES := operator hub worker coredns resolver node gateway dns azure provider solver
 rbac.operator := ./internal/operator
 rbac.hub := ./internal/hub
 rbac.worker := ./internal/worker
@@ -16,6 +16,7 @@ rbac.resolver := ./internal/resolver
 rbac.node := ./internal/node
 rbac.gateway := ./internal/gateway/...
 rbac.dns := ./internal/dns;./internal/dns/source
+rbac.azure := ./internal/azure
 rbac.provider := ./internal/dns/engine
 rbac.solver := ./internal/dns/solver
 

@@ -11,6 +11,13 @@ modules:
     enabled: true
   gateway:
     enabled: true
+  # It may read and write the ConfigMaps and Secrets of every namespace, for valuesFrom and exports.
+  azure:
+    enabled: true
+
+azure:
+  # The time between reads of a settled resource, and so the longest that drift lasts.
+  interval: 15m
 
 hub:
   # The hub's API server as workers reach it, such as https://hub.example.com:6443.

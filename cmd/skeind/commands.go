@@ -11,6 +11,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/azure"
 	"github.com/skein-project/skein/internal/dns/solver"
 	"github.com/skein-project/skein/internal/hub"
 	"github.com/skein-project/skein/internal/kube"
@@ -37,13 +38,15 @@ func operatorCommand() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().StringSliceVar(&opts.Modules, "modules", nil, "the modules to run: hub, worker, dns, gateway")
+	cmd.Flags().StringSliceVar(&opts.Modules, "modules", nil, "the modules to run: hub, worker, dns, gateway, azure")
 	cmd.Flags().StringVar(&opts.Image, "image", "", "the image for gateway and DNS provider pods")
 	cmd.Flags().StringVar(&opts.Hub.Endpoint, "hub-endpoint", "", "this cluster's API server as workers reach it (default: the address it advertises)")
 	cmd.Flags().StringVar(&opts.Hub.NamespacePrefix, "hub-namespace-prefix", hub.DefaultPrefix, "what the name of a new project's namespace starts with")
 	cmd.Flags().StringVar(&opts.Hub.RBACPrefix, "hub-rbac-prefix", hub.DefaultPrefix, "what the names of a new project's accounts and roles start with")
 	cmd.Flags().TextVar(&opts.Hub.WebhookAddress, "hub-webhook-address", netip.MustParseAddrPort("0.0.0.0:9443"), "where the hub serves admission requests")
 	cmd.Flags().StringVar((*string)(&opts.Worker.CoreDNS), "coredns-mode", string(coredns.Auto), "how cluster DNS learns of the resolver: auto, custom, patch or manual")
+	cmd.Flags().DurationVar(&opts.Azure.Interval, "azure-interval", azure.DefaultInterval, "the time between reads of a settled Azure resource")
+	cmd.Flags().StringVar(&opts.Azure.TokenFile, "azure-token-file", "/var/run/secrets/skein/azure/token", "the token that accounts with a workload identity sign in with")
 	return required(cmd, "modules", "image")
 }
 

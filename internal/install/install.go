@@ -31,6 +31,7 @@ const (
 	Worker  = "worker"
 	Gateway = "gateway"
 	DNS     = "dns"
+	Azure   = "azure"
 )
 
 // fieldOwner differs from the operator's, so that neither's apply drops the other's fields.

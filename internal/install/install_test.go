@@ -104,7 +104,7 @@ func firstInstall(t *testing.T, c *remote.Cluster) {
 	if !strings.Contains(said, "! east lacks the Gateway API CRDs") {
 		t.Errorf("no warning in:\n%s", said)
 	}
-	wantModules(t, c, DNS, Hub, Worker)
+	wantModules(t, c, Azure, DNS, Hub, Worker)
 	if names := crds(t, c); !slices.Contains(names, "serviceexports.multicluster.x-k8s.io") || !slices.Contains(names, "serviceimports.multicluster.x-k8s.io") {
 		t.Errorf("the MCS CRDs are not among %v", names)
 	}
@@ -121,7 +121,7 @@ func laterInstall(t *testing.T, c *remote.Cluster) {
 	})
 	testenv.Must(t, err)
 	mustInstall(t, c, Options{DefaultImage: "example.test/other:1"})
-	wantModules(t, c, DNS, Gateway, Hub, Worker)
+	wantModules(t, c, Azure, DNS, Gateway, Hub, Worker)
 	before := operator(t, c)
 	if got := before.Spec.Template.Spec.Containers[0]; got.Image != image || !slices.Contains(got.Args, "--coredns-mode=manual") {
 		t.Errorf("the operator runs %s with %v", got.Image, got.Args)
@@ -150,7 +150,7 @@ func interruptedInstall(t *testing.T, c *remote.Cluster) {
 
 	mustInstall(t, c, Options{})
 
-	wantModules(t, c, DNS, Gateway, Hub, Worker)
+	wantModules(t, c, Azure, DNS, Gateway, Hub, Worker)
 	if last, err = h.last(); err != nil || last.Info.Status != common.StatusDeployed {
 		t.Errorf("the release is %v, %v", last.Info.Status, err)
 	}

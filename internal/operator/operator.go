@@ -12,6 +12,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/azure"
 	"github.com/skein-project/skein/internal/dns"
 	"github.com/skein-project/skein/internal/gateway"
 	"github.com/skein-project/skein/internal/hub"
@@ -31,6 +32,7 @@ type Options struct {
 	Image  string
 	Hub    hub.Options
 	Worker worker.Options
+	Azure  azure.Options
 }
 
 // ManagerOptions returns the options of the manager that the modules share.
@@ -51,6 +53,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 		"hub":     func() error { return hub.Setup(ctx, mgr, opts.Hub) },
 		"worker":  func() error { return worker.Setup(ctx, mgr, opts.Worker) },
 		"dns":     func() error { return dns.Setup(ctx, mgr, dns.Options{Image: opts.Image}) },
+		"azure":   func() error { return azure.Setup(ctx, mgr, opts.Azure) },
 		"gateway": func() error { return gateway.Setup(ctx, mgr, gateway.Options{Image: opts.Image}) },
 	}
 	for _, name := range opts.Modules {

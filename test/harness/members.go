@@ -67,7 +67,7 @@ func (c *Cluster) NoteInstallation() (reinstall func(off ...string)) {
 		lab.t.Helper()
 		command := []string{"skein", "install", "--context", c.Context, "--image", deployment.Spec.Template.Spec.Containers[0].Image,
 			"--set", "solver.enabled=true", "--timeout", patience.String()}
-		for module, on := range map[string]bool{"hub": c == lab.East, "worker": true, "gateway": true} {
+		for module, on := range map[string]bool{"hub": c == lab.East, "worker": true, "gateway": true, "azure": true} {
 			command = append(command, "--set", fmt.Sprintf("modules.%s.enabled=%t", module, on && !slices.Contains(off, module)))
 		}
 		lab.MustRun(command...)

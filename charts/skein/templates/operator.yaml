@@ -33,6 +33,7 @@ spec:
             - --hub-namespace-prefix={{ .Values.hub.namespacePrefix }}
             - --hub-rbac-prefix={{ .Values.hub.rbacPrefix }}
             - --coredns-mode={{ .Values.coredns.mode }}
+            - --azure-interval={{ .Values.azure.interval }}
           env:
             - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
             - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
@@ -40,3 +41,11 @@ spec:
             requests: {cpu: 20m, memory: 64Mi}
           securityContext: {{- include "skein.unprivileged" . | nindent 12 }}
           {{- include "skein.probes" . | nindent 10 }}
+      {{- if .Values.modules.azure.enabled }}
+          volumeMounts:
+            - {name: azure-token, mountPath: /var/run/secrets/skein/azure, readOnly: true}
+      volumes:
+        - name: azure-token
+          projected:
+            sources: [{serviceAccountToken: {path: token, audience: "api://AzureADTokenExchange", expirationSeconds: 3600}}]
+      {{- end }}

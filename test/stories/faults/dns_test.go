@@ -68,7 +68,7 @@ func TestDNSWorksAloneAndOutlivesAnUninstallUnlessAsked(t *testing.T) {
 	lab.MustRun("skein", "uninstall", "--context", "north", "--hub-context", "east")
 	awaitTraces(lab, namespace, 2)
 
-	reinstall("worker", "gateway")
+	reinstall("worker", "gateway", "azure")
 	north.MustCreate(after)
 	north.AwaitReady(after)
 	awaitTraces(lab, namespace, 4)

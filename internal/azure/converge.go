@@ -1,0 +1,231 @@
+package azure
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/azure/arm"
+	"github.com/skein-project/skein/internal/azure/body"
+	"github.com/skein-project/skein/internal/azure/plan"
+	"github.com/skein-project/skein/internal/azure/scope"
+	"github.com/skein-project/skein/internal/kube"
+)
+
+const (
+	// maxLag is how many reads may miss a resource that was just written, before it is taken to be gone.
+	maxLag = 5
+	// maxDrift bounds status.drift.
+	maxDrift = 20
+)
+
+// converge takes steps until the resource is as wished, or there is something to wait for.
+func (p *pass) converge(ctx context.Context, w wish) error {
+	status := &p.res.Status
+	if status.Claim != nil {
+		status.Claim = p.claimFor(w)
+	}
+	if err := p.monitor(ctx); err != nil {
+		return err
+	}
+	have, err := p.read(ctx, w.id, w.apiVersion)
+	for wrote := false; err == nil; {
+		var s plan.Snapshot
+		var refusal error
+		if s.Standing, refusal, err = p.standing(ctx, w.id, have); err != nil {
+			return err
+		}
+		s.State, s.Write, s.Changed = stateOf(have), p.lastWrite(w, have), status.Signature != w.signature
+		var drift []string
+		if have != nil && !s.Changed {
+			drift = body.Drift(status.Baseline, w.body, have, w.salt)
+		}
+		s.Drifted = len(drift) > 0
+
+		switch step := plan.Next(s); step {
+		case plan.Rest:
+			return p.export(ctx, w, have)
+		case plan.Refuse:
+			p.unclaim()
+			return refusal
+		case plan.Wait:
+			return busy(have, status.Operation)
+		case plan.Record:
+			if status.Signature = status.Operation.Signature; status.Signature == w.signature {
+				status.Baseline = body.Baseline(w.body, have, w.salt)
+			}
+			status.Operation = nil
+		case plan.Fail:
+			status.Operation = nil
+			return &arm.Error{Code: "ProvisioningFailed", Message: "Azure took the write, and the resource's provisioningState is " + provisioningState(have), Class: arm.Retry}
+		case plan.Create, plan.Update:
+			if s.Drifted || s.Changed {
+				status.Drift = drift[:min(len(drift), maxDrift)]
+			}
+			if err := p.write(ctx, w, have); err != nil {
+				return err
+			}
+			if wrote { // a purge or a recovery is followed by a write, but no write by a third
+				return busy(have, status.Operation)
+			}
+			wrote = true
+			have, err = p.read(ctx, w.id, w.apiVersion)
+		}
+	}
+	return err
+}
+
+// observe reads a resource, compares it with the body, and exports it.
+func (p *pass) observe(ctx context.Context, w wish) error {
+	have, err := p.read(ctx, w.id, w.apiVersion)
+	switch state := stateOf(have); {
+	case err != nil:
+		return err
+	case state == plan.Absent:
+		return kube.Waitf("NotFound", "%s does not exist, and the policy Observe creates nothing; correct the spec, or use the policy Manage", w.id)
+	case state == plan.Busy:
+		return busy(have, nil)
+	case state == plan.Failed:
+		return kube.Waitf("ProvisioningFailed", "the resource's provisioningState is %s, and the policy Observe repairs nothing", provisioningState(have))
+	}
+	differences := body.Differences(w.body, have)
+	p.res.Status.Drift = differences[:min(len(differences), maxDrift)]
+	return p.export(ctx, w, have)
+}
+
+// read returns a resource, or nil if it does not exist. It tells the objects that take values from it of a change.
+func (p *pass) read(ctx context.Context, id, apiVersion string) (body.Document, error) {
+	text, err := p.account.Get(ctx, id, apiVersion)
+	if err != nil || text == nil {
+		return nil, err
+	}
+	have, err := body.Parse(text)
+	if err != nil {
+		return nil, &arm.Error{Code: "UnreadableReply", Message: err.Error(), Class: arm.Retry}
+	}
+	if stateOf(have) == plan.Settled && p.memory.noteRead(p.res.UID, text) {
+		for _, user := range p.usersOf(ctx, resourceKind.Kind, p.res.Namespace, p.res.Name) {
+			p.wake.Fire(user.NamespacedName)
+		}
+	}
+	return have, nil
+}
+
+func provisioningState(have body.Document) string { return have.Text("properties.provisioningState") }
+
+func stateOf(have body.Document) plan.State {
+	if have == nil {
+		return plan.Absent
+	}
+	return plan.StateOf(provisioningState(have))
+}
+
+func busy(have body.Document, op *v1alpha1.AzureOperation) error {
+	if op != nil {
+		return progressOf(op, 0)
+	}
+	return &underWay{reason: "Busy", message: "waiting for Azure to finish with the resource, whose provisioningState is " + provisioningState(have)}
+}
+
+// standing says whose a resource is, and if it is not this object's, why.
+func (p *pass) standing(ctx context.Context, id string, have body.Document) (standing plan.Standing, refusal, err error) {
+	claimants, err := p.find(ctx, byClaim, scope.Key(id))
+	title := plan.Title{
+		Exists: have != nil, Tag: have.Text(ownerTagPath), Mine: p.ownerTag(),
+		Claimed: p.res.Status.Claim != nil, Adopt: p.res.Spec.Adopt, AdoptFrom: strings.TrimSpace(p.res.Spec.AdoptFrom),
+	}
+	refusal = kube.Waitf("Held", "%s belongs to %.256q, as its tag skein-owner says; to take it over, give that as spec.adoptFrom", id, title.Tag)
+	for _, other := range claimants {
+		// Only restored objects can both have a claim. The older keeps it.
+		if other.UID != p.res.UID && (!title.Claimed || other.CreationTimestamp.Before(&p.res.CreationTimestamp)) {
+			title.Rival, refusal = true, heldBy(id, nameOf(&other))
+		}
+	}
+	if standing = title.Standing(); standing == plan.Unowned {
+		refusal = kube.Waitf("NotOwned", "%s exists and Skein did not make it; set spec.adopt to take it over, or the policy Observe to read it", id)
+	}
+	return standing, refusal, err
+}
+
+func heldBy(id, object string) error {
+	return kube.Waitf("Held", "%s belongs to the AzureResource %s; use another name, or the policy Observe", id, object)
+}
+
+// lastWrite judges the operation in status, once monitor has left it with no token.
+func (p *pass) lastWrite(w wish, have body.Document) plan.Write {
+	switch op := p.res.Status.Operation; {
+	case op == nil, op.Kind == v1alpha1.AzurePurge:
+		return plan.NoWrite
+	case op.Succeeded && (have != nil || p.memo.waits < maxLag):
+		return plan.Succeeded
+	case have == nil:
+		return plan.Doubtful
+	case op.Kind != v1alpha1.AzureUpdate:
+		return plan.Landed
+	case op.Signature == w.signature && op.Before != digestOf(have, w) && len(body.Differences(w.body, have)) == 0:
+		return plan.Landed
+	}
+	return plan.Doubtful
+}
+
+func digestOf(have body.Document, w wish) string { return kube.Digest(w.salt, string(have.JSON())) }
+
+// write begins a create or an update, and returns nil if that has succeeded at once.
+func (p *pass) write(ctx context.Context, w wish, have body.Document) error {
+	op := v1alpha1.AzureOperation{Kind: v1alpha1.AzureCreate, Signature: w.signature}
+	if have != nil {
+		op.Kind, op.Before = v1alpha1.AzureUpdate, digestOf(have, w)
+	}
+	inside, err := p.find(ctx, byHolders, scope.Key(w.id))
+	if err != nil {
+		return err
+	}
+	var apart []string
+	for _, child := range inside {
+		apart = append(apart, path.Base(child.Status.ID))
+	}
+	put, keptChildren := body.ForPut(w.resourceType, w.body, have, p.res.Status.Baseline, apart)
+	var etag string
+	if keptChildren || len(apart) > 0 {
+		etag = have.Text("etag") // or a child made since the read would be deleted
+	}
+	send := func() (arm.Progress, error) { return p.account.Put(ctx, w.id, w.apiVersion, put.JSON(), etag) }
+
+	if have == nil && p.res.Spec.OnSoftDeleted != "" {
+		switch remains, err := p.softDeleted(ctx, w); {
+		case err != nil:
+			return err
+		case remains == "":
+		case p.res.Spec.OnSoftDeleted == string(v1alpha1.AzurePurge):
+			op = v1alpha1.AzureOperation{Kind: v1alpha1.AzurePurge}
+			send = func() (arm.Progress, error) { return p.account.Post(ctx, remains+"/purge", w.apiVersion) }
+		default: // it comes back as it was, so with no signature the wish is written next
+			op = v1alpha1.AzureOperation{Kind: v1alpha1.AzureRecover}
+			if err := put.Set("properties.createMode", "recover"); err != nil {
+				return invalid("spec.body", err)
+			}
+		}
+	}
+	return p.begin(ctx, p.claimFor(w), op, send)
+}
+
+// softDeleted returns the ID of the deleted key vault that had the wished ID, or "" if there is none.
+// One of that name from another group is beyond this object's grant.
+func (p *pass) softDeleted(ctx context.Context, w wish) (string, error) {
+	location := strings.ToLower(strings.Join(strings.Fields(w.body.Text("location")), ""))
+	if location == "" || strings.ContainsAny(location, "/.") {
+		return "", kube.Waitf("Invalid", "spec.body.location: a key vault needs a region, such as westeurope")
+	}
+	id := fmt.Sprintf("/subscriptions/%s/providers/Microsoft.KeyVault/locations/%s/deletedVaults/%s",
+		strings.TrimSpace(string(p.account.object.Spec.SubscriptionID)), location, path.Base(w.id))
+	text, err := p.account.Get(ctx, id, w.apiVersion)
+	if err != nil || text == nil {
+		return "", err
+	}
+	if deleted, _ := body.Parse(text); scope.Key(deleted.Text("properties.vaultId")) != scope.Key(w.id) {
+		return "", kube.Waitf("Held", "a deleted key vault of another resource group holds the name %s; purge it yourself, or use another name", path.Base(w.id))
+	}
+	return id, nil
+}

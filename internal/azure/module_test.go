@@ -1,0 +1,409 @@
+package azure_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/azure"
+	"github.com/skein-project/skein/internal/azure/armtest"
+	"github.com/skein-project/skein/internal/azure/body"
+	"github.com/skein-project/skein/internal/kube"
+	"github.com/skein-project/skein/internal/testenv"
+)
+
+const (
+	groupSpec   = "type: Microsoft.Resources/resourceGroups, body: {location: West Europe}"
+	addressSpec = "type: Microsoft.Network/publicIPAddresses, owner: {name: rg}, body: {location: westeurope, tags: {team: shop}, properties: {publicIPAllocationMethod: static}}"
+	networkSpec = "type: Microsoft.Network/virtualNetworks, owner: {name: rg}, body: {location: westeurope, properties: {addressSpace: {addressPrefixes: [10.0.0.0/16]}}}"
+	subnetSpec  = "type: Microsoft.Network/virtualNetworks/subnets, owner: {name: net}, body: {properties: {addressPrefix: 10.0.1.0/24}}"
+	storageSpec = "type: Microsoft.Storage/storageAccounts, owner: {name: rg}, body: {location: westeurope, kind: StorageV2, sku: {name: Standard_LRS}, tags: {team: shop}}"
+
+	addresses = "/providers/Microsoft.Network/publicIPAddresses/"
+	networks  = "/providers/Microsoft.Network/virtualNetworks/"
+)
+
+// story is a namespace, a fake Azure and an account for it.
+type story struct {
+	*testing.T
+	cluster *testenv.Cluster
+	azure   *armtest.Server
+	account *v1alpha1.AzureAccount
+	secret  *corev1.Secret
+	// group is the ID of the resource group rg.
+	namespace, group string
+}
+
+func newStory(t *testing.T, cluster *testenv.Cluster, name string) *story {
+	s := &story{T: t, cluster: cluster, azure: armtest.Start(t), namespace: name, group: "/subscriptions/" + armtest.Subscription + "/resourceGroups/" + name}
+	s.account, s.secret = s.azure.Account(name)
+	cluster.MustCreate(t, &corev1.Namespace{ObjectMeta: testenv.Named("", name)}, s.secret, s.account)
+	return s
+}
+
+// make creates an object from pieces of its spec in YAML, of which later ones add to earlier ones.
+func (s *story) make(name string, pieces ...string) *v1alpha1.AzureResource {
+	s.Helper()
+	res := &v1alpha1.AzureResource{ObjectMeta: testenv.Named(s.namespace, name), Spec: v1alpha1.AzureResourceSpec{APIVersion: "2024-03-01", Account: s.account.Name}}
+	for _, piece := range pieces {
+		testenv.Must(s, yaml.UnmarshalStrict([]byte("{"+piece+"}"), &res.Spec))
+	}
+	s.cluster.MustCreate(s, res)
+	return res
+}
+
+func (s *story) makeGroup() *v1alpha1.AzureResource {
+	return s.make("rg", groupSpec, "azureName: "+s.namespace)
+}
+
+func (s *story) edit(res *v1alpha1.AzureResource, spec string) {
+	s.Helper()
+	patch, err := yaml.YAMLToJSON([]byte("spec: {" + spec + "}"))
+	testenv.Must(s, err)
+	testenv.Must(s, s.cluster.Patch(s.Context(), res, client.RawPatch(types.MergePatchType, patch)))
+}
+
+// await waits until Ready, for the latest spec, has a reason and mentions some text.
+func (s *story) await(obj kube.Conditioned, reason, text string) {
+	s.Helper()
+	s.cluster.AwaitObject(s, obj, func() bool {
+		ready := meta.FindStatusCondition(*obj.Conditions(), v1alpha1.ConditionReady)
+		return ready != nil && ready.ObservedGeneration == obj.GetGeneration() && ready.Reason == reason && strings.Contains(ready.Message, text)
+	})
+}
+
+func (s *story) ready(objects ...*v1alpha1.AzureResource) {
+	s.Helper()
+	for _, res := range objects {
+		s.await(res, "Ready", "")
+	}
+}
+
+func (s *story) delete(obj client.Object) {
+	s.Helper()
+	testenv.Must(s, s.cluster.Delete(s.Context(), obj))
+}
+
+func (s *story) remove(obj client.Object) {
+	s.Helper()
+	s.delete(obj)
+	s.cluster.AwaitGone(s, obj)
+}
+
+// awaitField waits until Azure has a value at a path, or "" for none.
+func (s *story) awaitField(id, path, want string) {
+	s.Helper()
+	testenv.Await(s, func() error {
+		if have, _ := body.Parse(s.azure.Resource(id)); have.Text(path) != want {
+			return fmt.Errorf("%s is not %q in %s", path, want, s.azure.Resource(id))
+		}
+		return nil
+	})
+}
+
+// mustRest waits for more reads of a resource, and checks that it has had so many PUTs in all.
+func (s *story) mustRest(id string, puts int) {
+	s.Helper()
+	reads := s.azure.Count(http.MethodGet, id)
+	testenv.Await(s, func() error {
+		if s.azure.Count(http.MethodGet, id) < reads+2 {
+			return fmt.Errorf("%s is not being read", id)
+		}
+		return nil
+	})
+	if got := s.azure.Count(http.MethodPut, id); got != puts {
+		s.Errorf("%s has had %d PUTs, want %d", id, got, puts)
+	}
+}
+
+func TestModule(t *testing.T) {
+	cluster := testenv.NewCluster(t)
+	opts := azure.Options{Interval: 400 * time.Millisecond, Pace: 100}
+	setup := func(ctx context.Context, mgr ctrl.Manager) error { return azure.Setup(ctx, mgr, opts) }
+
+	t.Run("restart", func(t *testing.T) {
+		s := newStory(t, cluster, "restart")
+		id := s.group + addresses + "ip"
+		release, stop := s.azure.Hold(id), cluster.RunManager(t, setup)
+		rg, ip := s.makeGroup(), s.make("ip", addressSpec)
+		cluster.AwaitObject(t, ip, func() bool { return ip.Status.Operation != nil && ip.Status.Operation.Token != "" })
+		stop()
+		release()
+		stop = cluster.RunManager(t, setup)
+		s.ready(ip)
+		s.mustRest(id, 1)
+		s.mustRest(s.group, 1)
+
+		release = s.azure.Hold(id)
+		s.delete(rg)
+		cluster.AwaitObject(t, ip, func() bool { return ip.Status.Operation != nil && ip.Status.Operation.Token != "" })
+		stop()
+		release()
+		cluster.RunManager(t, setup)
+		if cluster.AwaitGone(t, rg); s.azure.Count(http.MethodDelete, id) != 1 || s.azure.Resource(s.group) != nil {
+			t.Errorf("%d DELETEs left %s", s.azure.Count(http.MethodDelete, id), s.azure.Resource(s.group))
+		}
+	})
+
+	runWithChartRole(t, cluster, opts)
+	for name, tell := range map[string]func(*story){
+		"family": storyFamily, "drift": storyDrift, "midway": storyMidway, "faults": storyFaults,
+		"ownership": storyOwnership, "guards": storyGuards, "wiring": storyWiring, "accounts": storyAccounts,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			tell(newStory(t, cluster, name))
+		})
+	}
+}
+
+// Objects apply in any order, a parent's update keeps its children, and children are deleted first.
+func storyFamily(s *story) {
+	s.azure.Unregister("Microsoft.Network")
+	subnet := s.make("sub", subnetSpec)
+	s.await(subnet, "WaitingForOwner", "no AzureResource net")
+	network, rg := s.make("net", networkSpec), s.makeGroup()
+	s.ready(subnet)
+	if refs := subnet.OwnerReferences; len(refs) != 1 || refs[0].UID != network.UID {
+		s.Errorf("the subnet's owners are %v", refs)
+	}
+
+	byHand := s.group + networks + "net/subnets/by-hand"
+	s.azure.Edit(byHand, `{"properties": {"addressPrefix": "10.0.2.0/24"}}`)
+	s.edit(network, "body: {tags: {team: shop}}")
+	s.ready(network)
+	s.awaitField(byHand, "name", "by-hand")
+	s.mustRest(subnet.Status.ID, 1)
+
+	s.remove(rg)
+	if s.azure.Count(http.MethodDelete, subnet.Status.ID) != 1 || s.azure.Resource(s.group) != nil {
+		s.Error("the family was not deleted from the bottom up")
+	}
+}
+
+func storyDrift(s *story) {
+	s.makeGroup()
+	ip, storage := s.make("ip", addressSpec), s.make("store", storageSpec)
+	bus := s.make("bus", "type: Microsoft.ServiceBus/namespaces, owner: {name: rg}, body: {location: westeurope, properties: {zoneRedundant: false}}")
+	s.ready(ip, storage, bus)
+	s.mustRest(bus.Status.ID, 1) // though Azure keeps true
+
+	s.azure.Edit(ip.Status.ID, `{"properties": {"idleTimeoutInMinutes": 9}}`)
+	s.mustRest(ip.Status.ID, 1) // which the user did not set
+	s.azure.Edit(ip.Status.ID, `{"tags": {"team": "other"}}`)
+	s.awaitField(ip.Status.ID, "tags.team", "shop")
+	s.cluster.AwaitObject(s, ip, func() bool { return slices.Equal(ip.Status.Drift, []string{"tags.team"}) && kube.NotReady(ip) == "" })
+	s.mustRest(ip.Status.ID, 2)
+
+	s.azure.Remove(ip.Status.ID)
+	s.awaitField(ip.Status.ID, "name", "ip")
+
+	s.edit(storage, "body: {tags: null}")
+	s.awaitField(storage.Status.ID, "tags.team", "")
+}
+
+// A spec changes, and an object is deleted, in mid-operation.
+func storyMidway(s *story) {
+	s.makeGroup()
+	id, doomedID := s.group+addresses+"ip", s.group+addresses+"doomed"
+	release, releaseDoomed := s.azure.Hold(id), s.azure.Hold(doomedID)
+	ip, doomed := s.make("ip", addressSpec), s.make("doomed", addressSpec)
+	s.await(ip, "Creating", "")
+	s.await(doomed, "Creating", "")
+	s.edit(ip, "body: {tags: {team: new}}")
+	s.delete(doomed)
+	s.await(ip, "Creating", "")
+	s.await(doomed, "Creating", "")
+	s.ready(s.make("other", addressSpec))
+	release()
+	releaseDoomed()
+
+	s.ready(ip)
+	s.awaitField(id, "tags.team", "new")
+	s.mustRest(id, 2)
+	if s.cluster.AwaitGone(s, doomed); s.azure.Resource(doomedID) != nil {
+		s.Error("a resource outlived its object")
+	}
+
+	s.edit(ip, "azureName: renamed")
+	s.await(ip, "Invalid", "Azure moves nothing")
+	if s.remove(ip); s.azure.Resource(id) != nil {
+		s.Error("an invalid spec kept the resource from being deleted")
+	}
+}
+
+func storyFaults(s *story) {
+	s.ready(s.makeGroup())
+	for name, tc := range map[string]struct {
+		fault armtest.Fault
+		puts  int
+	}{
+		"lost":      {armtest.Fault{LoseReply: true}, 1},
+		"expired":   {armtest.Fault{ExpireOperation: true}, 1},
+		"failed":    {armtest.Fault{FailOperation: true, Code: "InternalServerError"}, 2},
+		"outage":    {armtest.Fault{Status: 503, Code: "ServiceUnavailable", Times: 2}, 3},
+		"throttled": {armtest.Fault{Status: 429, Code: "SubscriptionRequestsThrottled", RetryAfter: time.Second}, 2},
+	} {
+		tc.fault.Method, tc.fault.ID = http.MethodPut, s.group+addresses+name
+		s.azure.Inject(tc.fault)
+		s.ready(s.make(name, addressSpec))
+		s.mustRest(tc.fault.ID, tc.puts)
+	}
+
+	id := s.group + addresses + "ip"
+	lift := s.azure.Inject(armtest.Fault{Method: http.MethodPut, ID: id, Status: 403, Code: "RequestDisallowedByPolicy", Times: -1})
+	ip := s.make("ip", addressSpec)
+	s.await(ip, "RequestDisallowedByPolicy", "")
+	lift()
+	s.ready(ip)
+
+	lift = s.azure.Inject(armtest.Fault{Method: http.MethodDelete, ID: id, FailOperation: true, Code: "InUseByAnother", Times: -1})
+	s.delete(ip)
+	s.await(ip, "InUseByAnother", "DetachOnDelete")
+	lift()
+	s.cluster.AwaitGone(s, ip)
+
+	bad := s.make("bad", storageSpec, "azureName: Not_Valid")
+	s.await(bad, "AccountNameInvalid", "Not_Valid")
+	s.edit(bad, "azureName: Still_Bad")
+	if s.await(bad, "AccountNameInvalid", "Still_Bad"); s.azure.Count(http.MethodPut, bad.Status.ID) > 1 {
+		s.Error("a fatal error was tried again at once")
+	}
+	s.remove(bad)
+}
+
+func storyOwnership(s *story) {
+	s.ready(s.makeGroup())
+	id := s.group + addresses + "ip"
+	s.azure.Edit(id, `{"location": "westeurope", "tags": {"team": "theirs"}}`)
+	ip, watcher := s.make("ip", addressSpec), s.make("watcher", addressSpec, "azureName: ip, policy: Observe")
+	s.await(ip, "NotOwned", "spec.adopt")
+	if s.ready(watcher); !slices.Contains(watcher.Status.Drift, "tags.team") {
+		s.Errorf("the observer reports the drift %v", watcher.Status.Drift)
+	}
+	s.remove(watcher)
+	s.remove(ip)
+	s.awaitField(id, "tags.team", "theirs")
+
+	ip = s.make("ip", addressSpec, "adopt: true")
+	s.ready(ip)
+	rival := s.make("rival", addressSpec, "azureName: IP, adopt: true")
+	s.await(rival, "Held", "ownership/ip")
+	s.remove(rival)
+
+	s.azure.Edit(id, `{"tags": {"skein-owner": "other/shop/ip", "team": "theirs"}}`)
+	s.await(ip, "Held", "other/shop/ip")
+	s.mustRest(id, 1)
+	s.edit(ip, "adoptFrom: other/shop/ip")
+	s.awaitField(id, "tags.team", "shop")
+
+	first, second := s.make("first", addressSpec, "azureName: same"), s.make("second", addressSpec, "azureName: same")
+	s.mustRest(s.group+addresses+"same", 1)
+	s.remove(first)
+	s.remove(second)
+}
+
+// Nothing that is detached or unowned goes with what holds it.
+func storyGuards(s *story) {
+	rg, network, subnet := s.makeGroup(), s.make("net", networkSpec), s.make("sub", subnetSpec, "policy: DetachOnDelete")
+	s.ready(subnet)
+	stranger := s.group + addresses + "stranger"
+	s.azure.Edit(stranger, `{"location": "westeurope"}`)
+
+	s.delete(rg)
+	s.await(network, "InUse", "subnets/sub")
+	s.azure.Remove(subnet.Status.ID)
+	s.await(rg, "InUse", "stranger")
+	s.edit(rg, "policy: DetachOnDelete")
+	s.cluster.AwaitGone(s, rg)
+	s.awaitField(stranger, "name", "stranger")
+}
+
+func storyWiring(s *story) {
+	s.makeGroup()
+	const password = "correct-Horse-9"
+	db := s.make("db-wiring", `type: Microsoft.DBforPostgreSQL/flexibleServers, owner: {name: rg}, body: {location: westeurope, properties: {administratorLogin: shop}},
+		valuesFrom: [{path: properties.administratorLoginPassword, secretKeyRef: {name: db, key: password}},
+			{path: tags.team, configMapKeyRef: {name: team, key: name}}, {path: tags.address, resourceRef: {name: ip, path: properties.ipAddress}}]`)
+	s.await(db, "WaitingForValue", "db")
+	secret := &corev1.Secret{ObjectMeta: testenv.Named(s.namespace, "db"), StringData: map[string]string{"password": password}}
+	team := &corev1.ConfigMap{ObjectMeta: testenv.Named(s.namespace, "team"), Data: map[string]string{"name": "shop"}}
+	s.cluster.MustCreate(s, secret, team)
+	s.make("ip", addressSpec, "exports: [{configMap: ip, key: address, path: properties.ipAddress}]")
+	s.ready(db)
+	exported := &corev1.ConfigMap{ObjectMeta: testenv.Named(s.namespace, "ip")}
+	s.cluster.AwaitObject(s, exported, func() bool { return exported.Data["address"] != "" })
+	s.awaitField(db.Status.ID, "tags.address", exported.Data["address"])
+	s.mustRest(db.Status.ID, 1)
+	if text, _ := json.Marshal(db); strings.Contains(string(text), password) {
+		s.Errorf("the password shows in %s", text)
+	}
+
+	s.cluster.MustEdit(s, secret, func() { secret.StringData = map[string]string{"password": "another-Horse-9"} })
+	testenv.Await(s, func() error {
+		if written := s.azure.Written(db.Status.ID); !strings.Contains(string(written), "another-Horse-9") {
+			return fmt.Errorf("the last PUT had %s", written)
+		}
+		return nil
+	})
+
+	storage := s.make("store", storageSpec, `exports: [{secret: keys, key: key1, action: listKeys, path: "keys[0].value"}, {secret: db, key: blob, path: properties.primaryEndpoints.blob}]`)
+	s.await(storage, "ExportFailed", "db exists and is not this object's")
+	s.edit(storage, `exports: [{secret: keys, key: key1, action: listKeys, path: "keys[0].value"}]`)
+	keys := &corev1.Secret{ObjectMeta: testenv.Named(s.namespace, "keys")}
+	s.cluster.AwaitObject(s, keys, func() bool { return len(keys.Data["key1"]) > 0 })
+	old := string(keys.Data["key1"])
+	s.azure.RotateKeys(storage.Status.ID)
+	s.cluster.AwaitObject(s, keys, func() bool { return string(keys.Data["key1"]) != old })
+	s.edit(storage, "exports: null")
+	s.cluster.AwaitGone(s, keys)
+	testenv.Must(s, s.cluster.Get(s.Context(), client.ObjectKeyFromObject(secret), secret))
+}
+
+func storyAccounts(s *story) {
+	s.await(s.account, "Ready", "")
+	var right []byte
+	s.cluster.MustEdit(s, s.secret, func() {
+		right, s.secret.Data["AZURE_CLIENT_SECRET"] = s.secret.Data["AZURE_CLIENT_SECRET"], []byte("wrong")
+	})
+	s.cluster.AwaitObject(s, s.account, func() bool { return strings.Contains(kube.NotReady(s.account), "AADSTS") })
+	rg, never := s.makeGroup(), s.make("never", groupSpec)
+	s.cluster.AwaitObject(s, never, func() bool { return strings.Contains(kube.NotReady(never), "AADSTS") })
+	s.remove(never)
+	s.cluster.MustEdit(s, s.secret, func() { s.secret.Data["AZURE_CLIENT_SECRET"] = right })
+	s.ready(rg)
+
+	s.cluster.MustEdit(s, s.account, func() {
+		s.account.Spec.Allow = []v1alpha1.AzureGrant{{Namespaces: []string{s.namespace}, Types: []string{"Microsoft.Network/*", "microsoft.resources/resourcegroups"}, ResourceGroups: []string{"acc*"}}}
+	})
+	s.await(s.account, "Ready", "")
+	other := "/subscriptions/" + armtest.Subscription + "/resourceGroups/other"
+	for i, tc := range []struct{ spec, reason string }{
+		{storageSpec, "NotAllowed"},
+		{"owner: {name: '', armId: " + other + "}", "NotAllowed"},
+		{"owner: {name: '', armId: " + s.group + "/../other}", "Invalid"},
+		{"azureName: ..%2F..%2Fx", "Invalid"},
+		{"body: {location: westeurope, properties: {publicIPPrefix: {id: " + strings.ToUpper(other) + "/providers/Microsoft.Network/publicIPPrefixes/p}}}", "NotAllowed"},
+		{"account: absent", "NoAccount"},
+	} {
+		res := s.make(fmt.Sprint("refused", i), addressSpec, tc.spec)
+		s.await(res, tc.reason, "")
+		s.remove(res)
+	}
+	if puts := s.azure.Count(http.MethodPut, ""); puts != 1 {
+		s.Errorf("there were %d PUTs, and only the group's is allowed", puts)
+	}
+}
