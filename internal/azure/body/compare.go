@@ -33,7 +33,7 @@ func (p pair) satisfied() bool {
 		}
 		return true
 	case []any:
-		return !slices.ContainsFunc(p.items(), func(item pair) bool { return !item.satisfied() })
+		return p.itemsSatisfied(want)
 	}
 	return p.want == p.have || p.canonical(p.want) == p.canonical(p.have)
 }
@@ -48,9 +48,7 @@ func (p pair) seen() string {
 			parts = append(parts, p.member(key).seen())
 		}
 	case []any:
-		for _, item := range p.items() {
-			parts = append(parts, item.seen())
-		}
+		parts = p.itemsSeen(want)
 	default:
 		parts = append(parts, p.canonical(p.have))
 	}

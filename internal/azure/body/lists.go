@@ -57,46 +57,59 @@ func (p pair) item(want, have any) pair {
 	return pair{want: want, have: have, verbatim: p.verbatim, required: true}
 }
 
-// items pairs each wanted item of a list with its counterpart, wherever that stands.
-func (p pair) items() []pair {
-	var items []pair
-	if byLabel := p.labelled(); byLabel != nil {
-		for _, label := range slices.Sorted(maps.Keys(byLabel)) {
-			items = append(items, byLabel[label])
-		}
-		return items
+// itemsSatisfied is satisfied, for a list.
+func (p pair) itemsSatisfied(want []any) bool {
+	items := p.labelled()
+	if items == nil {
+		have, _ := p.have.([]any)
+		return len(p.match(want, have)) == len(want)
 	}
-	want, _ := p.want.([]any)
+	for _, item := range items {
+		if !item.satisfied() {
+			return false
+		}
+	}
+	return true
+}
+
+// itemsSeen is seen, for each wanted item of a list, wherever its counterpart stands.
+func (p pair) itemsSeen(want []any) (seen []string) {
+	if items := p.labelled(); items != nil {
+		for _, label := range slices.Sorted(maps.Keys(items)) {
+			seen = append(seen, items[label].seen())
+		}
+		return seen
+	}
 	have, _ := p.have.([]any)
 	serves := p.match(want, have)
-	for _, item := range want {
-		items = append(items, p.item(item, nil))
-	}
+	seen = make([]string, len(want))
 	var spare []any
 	for h, item := range have {
 		if w, ok := serves[h]; ok {
-			items[w].have = item
+			seen[w] = p.item(want[w], item).seen()
 		} else {
 			spare = append(spare, item)
 		}
 	}
-	for w, item := range items {
-		if item.have == nil {
-			items[w] = p.closest(item.want, spare)
+	for w, item := range want {
+		if seen[w] == "" {
+			seen[w] = p.closest(item, spare)
 		}
 	}
-	return items
+	return seen
 }
 
 // match gives as many wanted items as it can an item each that satisfies them, by
 // Kuhn's algorithm. It maps indexes of have to indexes of want.
 func (p pair) match(want, have []any) map[int]int {
+	wantText, haveText := p.texts(want), p.texts(have)
 	serves, tried := map[int]int{}, map[int]bool{}
 	var place func(w int) bool
 	place = func(w int) bool {
 		for i := range have {
 			h := (w + i) % len(have) // most lists keep their order
-			if tried[h] || !p.item(want[w], have[h]).satisfied() {
+			unlike := wantText[w] != "" && haveText[h] != "" && wantText[w] != haveText[h]
+			if unlike || tried[h] || !p.item(want[w], have[h]).satisfied() {
 				continue
 			}
 			tried[h] = true
@@ -115,9 +128,23 @@ func (p pair) match(want, have []any) map[int]int {
 	return serves
 }
 
-// closest pairs want with what Azure most likely made of it, such as the same item without its password.
-func (p pair) closest(want any, candidates []any) pair {
-	best, bestScore, bestSeen := p.item(want, nil), -1, ""
+// texts spells a list's strings once, so that a long list of addresses is cheap to match.
+func (p pair) texts(list []any) []string {
+	texts := make([]string, len(list))
+	for i, item := range list {
+		if _, ok := item.(string); ok {
+			texts[i] = p.canonical(item)
+		}
+	}
+	return texts
+}
+
+// closest is seen, for what Azure most likely made of want, such as the same item without its password.
+func (p pair) closest(want any, candidates []any) string {
+	if len(candidates) == 0 {
+		return "lost"
+	}
+	best, bestScore := "", -1
 	object, _ := want.(map[string]any)
 	for _, candidate := range candidates {
 		item, score := p.item(want, candidate), 0
@@ -129,8 +156,8 @@ func (p pair) closest(want any, candidates []any) pair {
 		if score < bestScore {
 			continue
 		}
-		if seen := item.seen(); score > bestScore || seen < bestSeen { // order must not break a tie
-			best, bestScore, bestSeen = item, score, seen
+		if seen := item.seen(); score > bestScore || seen < best { // order must not break a tie
+			best, bestScore = seen, score
 		}
 	}
 	return best

@@ -9,7 +9,6 @@ import (
 // made apart from their parent, and which a PUT of the parent may delete by omission.
 var childLists = map[string][]string{
 	"microsoft.keyvault/vaults":               {"accessPolicies"},
-	"microsoft.network/expressroutecircuits":  {"authorizations", "peerings"},
 	"microsoft.network/loadbalancers":         {"backendAddressPools", "inboundNatRules"},
 	"microsoft.network/networksecuritygroups": {"securityRules"},
 	"microsoft.network/routetables":           {"routes"},
