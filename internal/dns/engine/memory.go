@@ -56,6 +56,9 @@ func trim(obj any) (any, error) {
 	for i := range rec.Status.Published {
 		set := &rec.Status.Published[i]
 		intern(&set.Integration, &set.Zone, &set.RecordType)
+		if set.Name == rec.Status.FQDN {
+			set.Name = rec.Status.FQDN // one copy is enough
+		}
 	}
 	return rec, nil
 }
