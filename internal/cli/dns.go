@@ -97,6 +97,7 @@ func planInput(cmd *cobra.Command, input *inputFlags) (dnsplan.Input, error) {
 	if len(input.paths) == 0 {
 		return dnsplan.Input{}, nil
 	}
+	input.NoAzure = true
 	result, err := input.read(cmd)
 	if err != nil {
 		return dnsplan.Input{}, err

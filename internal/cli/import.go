@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -34,16 +35,20 @@ func (f *inputFlags) read(cmd *cobra.Command) (*importer.Result, error) {
 
 func newImportCommand() *cobra.Command {
 	var input inputFlags
+	var versions []string
 	cmd := &cobra.Command{
 		Use:   "import -f FILE|DIR|-",
-		Short: "Convert Phonebook's manifests and zone files to Skein's manifests",
-		Long: `Print Skein's manifests for Phonebook's DNSIntegrations and DNSRecords, and for
-zone files. Skein's own objects pass through. It needs no cluster.
+		Short: "Convert other tools' DNS records and Azure resources to Skein's manifests",
+		Long: `Print Skein's manifests for Phonebook's DNSIntegrations and DNSRecords, zone
+files, Azure Service Operator's objects, and ARM JSON: what "az resource show",
+"az group show" and "az group export" print. Skein's own objects pass through.
+It needs no cluster.
 
 What cannot be converted is named on standard error, and makes the exit status 1.
 The output then holds all the rest.`,
 		Example: `  skein import -f example.com.zone -n dns > records.yaml
-  kubectl get dnsintegrations.se.quencer.io,dnsrecords.se.quencer.io -A -o yaml | skein import -f -`,
+  kubectl get dnsintegrations.se.quencer.io,dnsrecords.se.quencer.io -A -o yaml | skein import -f -
+  az group export -n shop | skein import -f - --resource-group /subscriptions/ID/resourceGroups/shop`,
 		Args: argsNamed(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if len(input.paths) == 0 {
@@ -54,6 +59,10 @@ The output then holds all the rest.`,
 			}
 			if input.Integration != "" && len(validation.IsDNS1123Subdomain(input.Integration)) > 0 {
 				return fmt.Errorf("--integration %q cannot name a DNSIntegration; use lower-case letters, digits and inner hyphens", input.Integration)
+			}
+			var err error
+			if input.APIVersions, err = parseAPIVersions(versions); err != nil {
+				return fmt.Errorf("--api-version: %w", err)
 			}
 			result, err := input.read(cmd)
 			if err != nil {
@@ -78,5 +87,27 @@ The output then holds all the rest.`,
 	input.addTo(cmd)
 	cmd.Flags().StringVarP(&input.Namespace, "namespace", "n", "", "the namespace of the objects that have none (default: left to kubectl)")
 	cmd.Flags().StringVar(&input.Integration, "integration", "", "pin the zone files' records to this DNSIntegration (default: all that have the zone)")
+	cmd.Flags().StringArrayVar(&versions, "api-version", nil, "`TYPE=VERSION`: the API version in which az showed the resources of a type; may be repeated")
+	cmd.Flags().StringVar(&input.ResourceGroup, "resource-group", "", "the `group` that ARM templates were exported from: its ID, or its name if it is in the input")
 	return cmd
+}
+
+func parseAPIVersions(pairs []string) (map[string]string, error) {
+	versions := map[string]string{}
+	for _, pair := range pairs {
+		resourceType, version, ok := strings.Cut(pair, "=")
+		if !ok {
+			return nil, fmt.Errorf("%q is not TYPE=VERSION, such as Microsoft.Network/publicIPAddresses=2024-03-01", pair)
+		}
+		resourceType, version = strings.TrimSpace(resourceType), strings.TrimSpace(version)
+		if err := importer.CheckAPIVersion(resourceType, version); err != nil {
+			return nil, err
+		}
+		key := strings.ToLower(resourceType)
+		if other, ok := versions[key]; ok && other != version {
+			return nil, fmt.Errorf("%s has both %s and %s; give one", resourceType, other, version)
+		}
+		versions[key] = version
+	}
+	return versions, nil
 }

@@ -27,10 +27,31 @@ func TestImport(t *testing.T) {
 	))
 }
 
+func TestImportAzure(t *testing.T) {
+	const (
+		shown    = "import -f testdata/import-azure/shown.json"
+		template = "import -f testdata/import-azure/template.json"
+		network  = " --api-version Microsoft.Network/"
+	)
+	golden(t, "import-azure", transcript(t,
+		"import -f testdata/import-azure/aso.yaml -n shop",
+		shown+network+"virtualnetworks=2024-03-01"+network+"virtualNetworks/subnets=2024-03-01"+network+"publicIPAddresses=2024-03-01",
+		shown,
+		template+" --resource-group /subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/shop",
+		template,
+		shown+" --api-version 2024-03-01",
+		shown+network+"natGateways=latest",
+	))
+}
+
 // applyImported creates what an import makes of some input, as kubectl would.
 func applyImported(t *testing.T, c client.Client, path, stdin string) {
 	t.Helper()
-	result, err := importer.Import([]string{path}, strings.NewReader(stdin), importer.Options{Namespace: "default"})
+	result, err := importer.Import([]string{path}, strings.NewReader(stdin), importer.Options{
+		Namespace: "default", ResourceGroup: "shop", APIVersions: map[string]string{
+			"microsoft.network/virtualnetworks": "2024-03-01", "microsoft.network/virtualnetworks/subnets": "2024-03-01", "microsoft.network/publicipaddresses": "2024-03-01",
+		},
+	})
 	testenv.Must(t, err)
 	var out bytes.Buffer
 	testenv.Must(t, result.WriteYAML(&out))
@@ -49,6 +70,7 @@ func TestTheAPITakesWhatIsImported(t *testing.T) {
 	server := testenv.NewCluster(t)
 	server.MustCreate(t, &corev1.Namespace{ObjectMeta: testenv.Named("", "mail")})
 	applyImported(t, server, "testdata/import", "")
+	applyImported(t, server, "testdata/import-azure", "")
 
 	// Each of these is at the edge of a rule. The importer may keep it or name it, but not let the API refuse it.
 	applyImported(t, server, "-", `$ORIGIN edge.test.

@@ -1,12 +1,12 @@
 // Package importer turns other tools' files into Skein's manifests. It needs no cluster.
 //
-// Files are read (files.go) into objects (manifest.go) and zones (zonefile.go,
-// zone.go). Each entry of [converters] then takes the objects that it knows.
+// Files are read (files.go) into objects (manifest.go), zones (zonefile.go,
+// zone.go) and ARM's JSON (arm.go). Each entry of [converters] then takes the objects that it knows.
 // What always holds:
 //
 //   - The same input gives the same bytes.
 //   - Nothing is guessed, and nothing is dropped without a [Note].
-//   - A record set is converted whole or not at all, because adopting a part of one deletes the rest.
+//   - A record set or an Azure resource is converted whole or not at all, because adopting a part of one deletes the rest.
 //   - What the API would refuse (schema.go) is named, and is not in the output.
 package importer
 
@@ -26,6 +26,7 @@ import (
 var converters = []func(*job){
 	convertPhonebook,
 	convertZones,
+	convertAzure,
 	passThrough,
 }
 
@@ -37,6 +38,12 @@ type Options struct {
 	Zone string
 	// Integration pins the records of zone files to one DNSIntegration.
 	Integration string
+	// APIVersions has, by resource type in lower case, the API version of the resources that state none.
+	APIVersions map[string]string
+	// ResourceGroup is where the resources of templates are: an ID, or the name of a group in the input.
+	ResourceGroup string
+	// NoAzure leaves Azure's resources unconverted, for a caller to whom their faults mean nothing.
+	NoAzure bool
 }
 
 // Result is what an import made, and what it has to say.
@@ -95,6 +102,7 @@ type job struct {
 	// objects are those that no converter has taken yet.
 	objects []*object
 	zones   []*file
+	arm     []armDocument
 	// emitted has the source of each object in the result.
 	emitted map[objectID]emission
 }
@@ -120,7 +128,7 @@ func Import(paths []string, stdin io.Reader, opts Options) (*Result, error) {
 	for _, obj := range j.objects {
 		j.notef(Foreign, obj.where, "Skein has no converter for %s %s; if you need it, apply it as it is", obj.GetAPIVersion(), obj.GetKind())
 	}
-	if len(j.Objects) == 0 && len(j.Notes) == 0 {
+	if len(j.Objects) == 0 && len(j.Notes) == 0 && len(j.arm) == 0 {
 		return nil, errEmpty
 	}
 	rank := func(obj *unstructured.Unstructured) int {

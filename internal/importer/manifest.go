@@ -97,6 +97,17 @@ func (j *job) readObject(where string, tree any, implied metav1.TypeMeta) {
 		return
 	}
 	content, _ := tree.(map[string]any)
+	if doc := (armDocument{where, content}); doc.isResource() || doc.isTemplate() {
+		j.arm = append(j.arm, doc)
+		return
+	}
+	if page, ok := content["value"].([]any); ok && content["kind"] == nil { // a list as ARM itself gives it
+		if content["nextLink"] != nil {
+			j.notef(Warning, where, "this is one page of a longer list; import the others too")
+		}
+		j.readObject(where, page, implied)
+		return
+	}
 	obj := &object{Unstructured: &unstructured.Unstructured{Object: content}}
 	if obj.GetKind() == "" && implied.Kind != "" {
 		obj.SetAPIVersion(implied.APIVersion)

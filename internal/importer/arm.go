@@ -1,0 +1,164 @@
+package importer
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/kube"
+)
+
+// groupVersion serves for a resource group that has no other, since its body is the same in every version.
+const groupVersion = "2021-04-01"
+
+// armDocument is a resource as Azure shows it, or a template.
+type armDocument struct {
+	where   string
+	content map[string]any
+}
+
+func (doc armDocument) isTemplate() bool {
+	return strings.Contains(strings.ToLower(textOf(doc.content["$schema"])), "deploymenttemplate.json")
+}
+
+func (doc armDocument) isResource() bool {
+	return strings.HasPrefix(strings.ToLower(textOf(doc.content["id"])), "/subscriptions/")
+}
+
+// armID is the ID of a resource in a subscription, taken apart.
+type armID struct {
+	text, subscription, resourceType string
+	// owner is the ID of what holds it, and empty if that is the subscription.
+	owner string
+	// names are those of its parents, and then its own.
+	names []string
+}
+
+func parseARMID(text string) (id armID, ok bool) {
+	parts := strings.Split(strings.TrimSuffix(text, "/"), "/")
+	if len(parts) < 5 || len(parts)%2 == 0 || parts[0] != "" || !strings.EqualFold(parts[1], "subscriptions") || slices.Contains(parts[1:], "") {
+		return id, false
+	}
+	id.subscription = strings.ToLower(parts[2])
+	for i := 3; i < len(parts); i += 2 {
+		switch key, value := parts[i], parts[i+1]; {
+		case strings.EqualFold(key, "providers"):
+			id.resourceType, id.names = value, nil
+			continue
+		case i == 3 && strings.EqualFold(key, "resourceGroups"):
+			id.resourceType, id.names = typeGroup, []string{value}
+		default:
+			id.resourceType, id.names = id.resourceType+"/"+key, append(id.names, value)
+		}
+		id.owner, id.text = id.text, strings.Join(parts[:i+2], "/")
+	}
+	return id, len(id.names) > 0 && azureTypePattern.MatchString(id.resourceType)
+}
+
+// armDraft is a draft whose ID is known.
+type armDraft struct {
+	draft
+	id armID
+}
+
+func convertARM(j *job) {
+	var drafts []*armDraft
+	for _, doc := range j.arm {
+		if doc.isTemplate() {
+			drafts = append(drafts, j.readTemplate(doc)...)
+		} else {
+			drafts = append(drafts, j.readShown(doc))
+		}
+	}
+	drafts = slices.DeleteFunc(drafts, func(d *armDraft) bool {
+		apex := strings.HasSuffix(strings.ToLower(d.id.text), "/ns/@") || strings.HasSuffix(strings.ToLower(d.id.text), "/soa/@")
+		if apex {
+			j.notef(Skipped, d.where, "Azure makes and deletes it with its zone")
+		}
+		return apex
+	})
+
+	byID, holders := map[string]*armDraft{}, map[string]int{}
+	for _, d := range drafts {
+		if key := strings.ToLower(d.id.text); len(d.faults) == 0 && byID[key] == nil {
+			byID[key] = d
+			holders[d.id.readableName()]++
+		}
+	}
+	for _, d := range drafts {
+		if d.Name, d.Namespace = d.id.readableName(), j.Namespace; holders[d.Name] > 1 || d.Name == "" {
+			d.Name = cmp.Or(d.Name, "resource") + "-" + kube.Digest(strings.ToLower(d.id.text))
+		}
+	}
+	subscriptions := map[string]bool{}
+	for _, d := range drafts {
+		if len(d.faults) == 0 {
+			d.Spec.Type, d.Spec.AzureName = d.id.resourceType, d.id.names[len(d.id.names)-1]
+			if owner := byID[strings.ToLower(d.id.owner)]; owner != nil {
+				d.Spec.Owner = &v1alpha1.AzureOwner{Name: owner.Name}
+			} else if d.id.owner != "" {
+				d.Spec.Owner = &v1alpha1.AzureOwner{ARMID: d.id.owner}
+			}
+			d.dropChildren(byID)
+			d.dropReadOnly()
+		}
+		if j.emitDraft(&d.draft) {
+			subscriptions[d.id.subscription] = true
+		}
+	}
+	for _, subscription := range sortedKeys(subscriptions) {
+		j.notef(Warning, "", "the resources of subscription %s need an AzureAccount for it: call that \"default\", or set spec.account", subscription)
+	}
+}
+
+// readableName leaves room for a digest in the longest name that an object can have.
+func (id armID) readableName() string {
+	const longest = 200
+	name := strings.NewReplacer("*", "wildcard", "@", "apex").Replace(strings.ToLower(strings.Join(id.names, "-")))
+	name = notInLabel.ReplaceAllString(name, "-")
+	return strings.Trim(name[:min(len(name), longest)], "-")
+}
+
+// readShown reads what `az resource show` or `az group show` prints.
+func (j *job) readShown(doc armDocument) *armDraft {
+	text := textOf(doc.content["id"])
+	id, ok := parseARMID(text)
+	d := &armDraft{id: id, draft: draft{where: doc.where, body: doc.content}}
+	if !ok {
+		d.failf("%q is not the ID of a resource or a resource group", text)
+		return d
+	}
+	d.where = fmt.Sprintf("%s: %s %s", doc.where, id.resourceType, strings.Join(id.names, "/"))
+	d.Spec.APIVersion = cmp.Or(textOf(doc.content["apiVersion"]), j.APIVersions[strings.ToLower(id.resourceType)])
+	if id.resourceType == typeGroup {
+		d.Spec.APIVersion = cmp.Or(d.Spec.APIVersion, groupVersion)
+	} else if doc.content["properties"] == nil {
+		d.failf("it has no properties, so this is a summary or the output of a service's own command; use `az resource show --ids %s`", text)
+	}
+	if d.Spec.APIVersion == "" {
+		d.failf("the input does not say which API version it is in; pass --api-version %s=VERSION", id.resourceType)
+	} else if err := CheckAPIVersion(id.resourceType, d.Spec.APIVersion); err != nil {
+		d.failf("%v", err)
+	}
+	return d
+}
+
+// dropChildren takes out of a parent's body the children that have objects of their own, so that each has one writer.
+func (d *armDraft) dropChildren(byID map[string]*armDraft) {
+	properties := objectOf(d.body["properties"])
+	for key, value := range properties {
+		items, ok := value.([]any)
+		if !ok {
+			continue
+		}
+		kept := slices.DeleteFunc(items, func(item any) bool {
+			return byID[strings.ToLower(d.id.text+"/"+key+"/"+textOf(objectOf(item)["name"]))] != nil
+		})
+		// An empty list would ask for children that are added later to be deleted.
+		if properties[key] = kept; len(kept) == 0 && (len(items) > 0 || slices.Contains(childLists, key)) {
+			delete(properties, key)
+		}
+	}
+}
