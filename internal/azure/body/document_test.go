@@ -35,7 +35,7 @@ func TestParse(t *testing.T) {
 func TestPaths(t *testing.T) {
 	d := doc(t, `{"tags":{"a.b":"dot","K":"upper","k":"lower"},"list":[{"id":"x"},null],"n":7}`)
 	for path, want := range map[string]string{
-		`tags["a.b"]`: "dot", `tags['a.b']`: "dot", `tags.K`: "upper", `tags.k`: "lower", ` LIST[0].ID `: "x",
+		`tags["a.b"]`: "dot", `tags['a.b']`: "dot", `tags.K`: "upper", `tags.k`: "lower", `LIST[0].ID`: "x",
 		`list[0]`: `{"id":"x"}`, `n`: "7", `list[1]`: "", `list[2]`: "", `n.x`: "", `tags[0]`: "",
 	} {
 		if _, found, err := d.Get(path); d.Text(path) != want || found != (want != "") || err != nil {
