@@ -35,7 +35,7 @@ func TestTheAzureExamplesGiveANameAndKeys(t *testing.T) {
 		t.Fatalf("Azure has the groups %s, want shop-example", groups)
 	}
 
-	examples("delete", "--timeout=90s")
+	examples("delete", "--ignore-not-found", "--timeout=90s") // the group may take the others first
 
 	lab.AwaitRecord(name, "A", "")
 	lab.West.AwaitGone(storage)

@@ -84,11 +84,12 @@ func (s *Server) put(c *call, target ref) *reply {
 	}
 
 	status := 200
-	if old != nil {
+	switch {
+	case old != nil:
 		carryOver(old, doc)
-	} else if target.is(vaultType) {
+	case target.is(vaultType):
 		delete(s.deleted, key(deletedVaultID(target, doc)))
-	} else {
+	default:
 		status = 201
 	}
 	r := s.store(target, doc)

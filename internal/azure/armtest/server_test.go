@@ -74,10 +74,10 @@ func (u *user) want(method, target, body string, status int, words ...string) *h
 }
 
 // finish looks at a resource until its operation has ended.
-func (u *user) finish(id string, status int, words ...string) *httptest.ResponseRecorder {
+func (u *user) finish(id string, status int, words ...string) {
 	u.t.Helper()
 	u.want("GET", id, "", 200)
-	return u.want("GET", id, "", status, words...)
+	u.want("GET", id, "", status, words...)
 }
 
 func TestAzuresOwnSDKSignsInAndFollowsEveryStyle(t *testing.T) {
