@@ -48,7 +48,7 @@ func TestABudgetHeedsReplies(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			b, start := newBudget(), time.Now()
 			for range 2 {
-				b.observe(http.MethodPut, tc.reply.response())
+				b.observe(http.MethodPut, tc.reply.response()) //nolint:bodyclose // it is a string
 			}
 			var refers time.Duration
 			if err := b.wait(t.Context(), http.MethodPut); err != nil {

@@ -94,7 +94,7 @@ func (c *Client) List(ctx context.Context, path, apiVersion string) ([][]byte, e
 	var items [][]byte
 	for seen, size := map[string]bool{}, 0; !seen[address] && len(seen) < maxPages && size < maxListBytes; {
 		seen[address] = true
-		resp, err := c.send(ctx, http.MethodGet, address, nil, "")
+		resp, err := c.send(ctx, http.MethodGet, address, nil, "") //nolint:bodyclose // the pipeline has read and closed it
 		if isMissing(err) && len(seen) == 1 {
 			return nil, nil
 		}
@@ -126,7 +126,7 @@ func (c *Client) List(ctx context.Context, path, apiVersion string) ([][]byte, e
 
 // read returns the JSON that a request is answered with.
 func (c *Client) read(ctx context.Context, method, path, apiVersion string) ([]byte, error) {
-	resp, err := c.call(ctx, method, path, apiVersion, nil, "")
+	resp, err := c.call(ctx, method, path, apiVersion, nil, "") //nolint:bodyclose // the pipeline has read and closed it
 	if err != nil {
 		return nil, err
 	}

@@ -39,7 +39,7 @@ func TestErrors(t *testing.T) {
 		{"the most hopeful cause decides", answer(400, `{"error":{"code":"BadRequest","details":[{"code":"InvalidTemplate"},{"code":"NotFound"}]}}`), "BadRequest: InvalidTemplate; NotFound", Retry},
 		{"one detail with no list", answer(400, `{"error":{"details":{"code":"Conflict","message":"busy"}}}`), "Conflict: busy", Retry},
 	} {
-		if e := newError(tc.reply.response()); e.Error() != tc.want || e.Class != tc.class {
+		if e := newError(tc.reply.response()); e.Error() != tc.want || e.Class != tc.class { //nolint:bodyclose // it is a string
 			t.Errorf("%s: got %q of class %d, want %q of class %d", tc.name, e, e.Class, tc.want, tc.class)
 		}
 	}

@@ -52,7 +52,7 @@ func (c *Client) Post(ctx context.Context, path, apiVersion string) (Progress, e
 }
 
 func (c *Client) begin(ctx context.Context, method, path, apiVersion string, body []byte, etag string) (Progress, error) {
-	resp, err := c.call(ctx, method, path, apiVersion, body, etag)
+	resp, err := c.call(ctx, method, path, apiVersion, body, etag) //nolint:bodyclose // the pipeline has read and closed it
 	if err != nil {
 		return Progress{}, err
 	}
@@ -80,7 +80,7 @@ func (c *Client) Poll(ctx context.Context, token string) (Progress, error) {
 		return Progress{}, errBadToken
 	}
 	var resp *http.Response
-	_, err = poller.Poll(policy.WithCaptureResponse(ctx, &resp))
+	_, err = poller.Poll(policy.WithCaptureResponse(ctx, &resp)) //nolint:bodyclose // the pipeline has read and closed it
 	if resp == nil {
 		if failure, ok := errors.AsType[*Error](err); ok {
 			failure.Final = false // it is only the poll that was refused
@@ -93,7 +93,7 @@ func (c *Client) Poll(ctx context.Context, token string) (Progress, error) {
 	case status >= http.StatusMultipleChoices:
 		return Progress{}, refusedPoll(resp, poller.Done())
 	case status == http.StatusAccepted && err != nil: // a status poll may say no more than that
-		return Progress{Token: token, RetryAfter: retryAfter(resp)}, nil
+		return Progress{Token: token, RetryAfter: retryAfter(resp)}, nil //nolint:nilerr // the poller only missed a body
 	case err != nil:
 		return Progress{}, fmt.Errorf("%w: the reply holds no status", ErrLost)
 	}

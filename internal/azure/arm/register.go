@@ -41,7 +41,7 @@ func (c *Client) registerIfNeeded(ctx context.Context, refused *Error, id string
 	err := c.registrations.once(strings.ToLower(path), func() error {
 		address, err := c.address(path, "2019-05-01")
 		if err == nil {
-			_, err = c.send(ctx, http.MethodPost, address, nil, "")
+			_, err = c.send(ctx, http.MethodPost, address, nil, "") //nolint:bodyclose // the pipeline has read and closed it
 		}
 		return err
 	})
