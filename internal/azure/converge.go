@@ -2,7 +2,9 @@ package azure
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"strings"
 
@@ -184,14 +186,22 @@ func (p *pass) write(ctx context.Context, w wish, have body.Document) error {
 	}
 	var apart []string
 	for _, child := range inside {
-		apart = append(apart, path.Base(child.Status.ID))
+		if holdersOf(child.Status.ID)[0] == scope.Key(w.id) {
+			apart = append(apart, path.Base(child.Status.ID))
+		}
 	}
-	put, keptChildren := body.ForPut(w.resourceType, w.body, have, p.res.Status.Baseline, apart)
-	var etag string
-	if keptChildren || len(apart) > 0 {
-		etag = have.Text("etag") // or a child made since the read would be deleted
+	put := body.ForPut(w.resourceType, w.body, have, p.res.Status.Baseline, apart)
+	send := func() (arm.Progress, error) {
+		// Without the etag, a child made since the read would be deleted.
+		progress, err := p.account.Put(ctx, w.id, w.apiVersion, put.JSON(), have.Text("etag"))
+		if refusal, ok := errors.AsType[*arm.Error](err); !ok || !refusal.Final {
+			// If the spec changes before this write is recorded, the next must still know which fields to take back.
+			fields := body.Baseline(w.body, have, w.salt)
+			maps.Copy(fields, p.res.Status.Baseline)
+			p.res.Status.Baseline = fields
+		}
+		return progress, err
 	}
-	send := func() (arm.Progress, error) { return p.account.Put(ctx, w.id, w.apiVersion, put.JSON(), etag) }
 
 	if have == nil && p.res.Spec.OnSoftDeleted != "" {
 		switch remains, err := p.softDeleted(ctx, w); {

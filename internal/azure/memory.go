@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"hash/fnv"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +14,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/skein-project/skein/internal/azure/arm"
@@ -143,7 +144,8 @@ func (p *pass) attempt(ctx context.Context, wish string, do func(context.Context
 	} else if refusal, ok := errors.AsType[*arm.Error](err); ok {
 		retry := slowRetry
 		if refusal.Class == arm.Retry {
-			retry = cmp.Or(refusal.RetryAfter, grow(&m.failures, firstRetry, longestRetry))
+			// With jitter, those that were throttled together do not return together.
+			retry = wait.Jitter(cmp.Or(refusal.RetryAfter, grow(&m.failures, firstRetry, longestRetry)), 0.5)
 		}
 		problem, m.waits = explain(refusal, p.secrets, retry), 0
 	} else if waiting, ok := errors.AsType[*kube.Waiting](err); ok {
@@ -171,8 +173,6 @@ func nextRead(uid types.UID, interval time.Duration, now time.Time) time.Time {
 	return next
 }
 
-var reasonPattern = regexp.MustCompile(`^[A-Za-z]\w{0,127}$`)
-
 // explain makes a condition of Azure's code and message, which may quote the secrets that it was sent.
 func explain(e *arm.Error, secrets []string, retry time.Duration) *kube.Waiting {
 	message := e.Code + ": " + e.Message
@@ -181,9 +181,5 @@ func explain(e *arm.Error, secrets []string, retry time.Duration) *kube.Waiting 
 			message = strings.NewReplacer(secret, "[secret]", strings.Trim(strconv.Quote(secret), `"`), "[secret]").Replace(message)
 		}
 	}
-	problem := kube.Waitf(e.Code, "%.2000s", message)
-	if problem.Retry = retry; !reasonPattern.MatchString(e.Code) { // the API server would refuse the whole status
-		problem.Reason = "AzureError"
-	}
-	return problem
+	return &kube.Waiting{Reason: e.Code, Message: fmt.Sprintf("%.2000s", message), Retry: retry}
 }

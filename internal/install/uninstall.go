@@ -174,6 +174,15 @@ func warnOfSecrets(ctx context.Context, c *remote.Cluster, r Removal, progress P
 			progress.Warn("Secret %s goes with its namespace; after a new install, make it again for DNSIntegration %s", kube.SystemKey(ref.Name), in.Name)
 		}
 	}
+	var accounts v1alpha1.AzureAccountList
+	if err := c.List(ctx, &accounts); ignoreAbsent(err) != nil {
+		return fmt.Errorf("list AzureAccounts in %s: %w", c.Context, err)
+	}
+	for _, account := range accounts.Items {
+		if ref := account.Spec.SecretRef; ref != nil && c.Get(ctx, kube.SystemKey(ref.Name), &corev1.Secret{}) == nil {
+			progress.Warn("Secret %s goes with its namespace; after a new install, make it again for AzureAccount %s", kube.SystemKey(ref.Name), account.Name)
+		}
+	}
 	return nil
 }
 

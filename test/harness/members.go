@@ -62,7 +62,8 @@ func (c *Cluster) NoteInstallation() (reinstall func(off ...string)) {
 	deployment, integration := operator(), &v1alpha1.DNSIntegration{ObjectMeta: Named("", "lab")}
 	lab.Must(errors.Join(c.Reload(deployment), c.Reload(integration)))
 	key := &corev1.Secret{ObjectMeta: Named(v1alpha1.SystemNamespace, integration.Spec.SecretRef.Name)}
-	lab.Must(c.Reload(key))
+	account, credential := &v1alpha1.AzureAccount{ObjectMeta: Named("", "default")}, &corev1.Secret{ObjectMeta: Named(v1alpha1.SystemNamespace, "azure")}
+	lab.Must(errors.Join(c.Reload(key), c.Reload(account), c.Reload(credential)))
 	return func(off ...string) {
 		lab.t.Helper()
 		command := []string{"skein", "install", "--context", c.Context, "--image", deployment.Spec.Template.Spec.Containers[0].Image,
@@ -71,7 +72,7 @@ func (c *Cluster) NoteInstallation() (reinstall func(off ...string)) {
 			command = append(command, "--set", fmt.Sprintf("modules.%s.enabled=%t", module, on && !slices.Contains(off, module)))
 		}
 		lab.MustRun(command...)
-		c.Reapply(key, integration)
+		c.Reapply(key, integration, credential, account)
 	}
 }
 

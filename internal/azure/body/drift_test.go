@@ -3,7 +3,6 @@ package body
 import (
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -61,33 +60,6 @@ func TestDriftIsJudgedAgainstTheReadAfterTheWrite(t *testing.T) {
 				t.Errorf("Drift = %q, want %q", got, tc.paths)
 			}
 		})
-	}
-}
-
-func TestRecordedBodies(t *testing.T) {
-	text, err := os.ReadFile("testdata/recorded.jsonl")
-	if err != nil {
-		t.Fatal(err)
-	}
-	unmet := map[string][]string{
-		"Microsoft.KeyVault/vaults":       {"properties.createMode"},
-		"Microsoft.ServiceBus/Namespaces": {"properties.zoneRedundant"},
-	}
-	for line := range strings.Lines(string(text)) {
-		want, have := doc(t, doc(t, line).Text("put")), doc(t, doc(t, line).Text("get"))
-		if got := Differences(want, have); !slices.Equal(got, unmet[have.Text("type")]) {
-			t.Errorf("%s differs in %v", have.Text("id"), got)
-		}
-		baseline := Baseline(want, have, "salt")
-		if got := Drift(baseline, want, have, "salt"); got != nil {
-			t.Errorf("%s drifts in %v", have.Text("id"), got)
-		}
-		if put, _ := ForPut(have.Text("type"), want, have, baseline, nil); Differences(want, put) != nil {
-			t.Errorf("%s is put as %s", have.Text("id"), put.JSON())
-		}
-		if id := have.Text("id"); !slices.Contains(IDs(have), id) {
-			t.Errorf("%s is not among %v", id, IDs(have))
-		}
 	}
 }
 

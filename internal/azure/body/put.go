@@ -21,7 +21,7 @@ var childLists = map[string][]string{
 // that want does not list are sent back as Azure has them, unless the baseline shows
 // that the user took them off the list. Those named in apart, which have objects of
 // their own, are always sent back, whatever the type.
-func ForPut(resourceType string, want, have Document, baseline map[string]string, apart []string) (put Document, keptChildren bool) {
+func ForPut(resourceType string, want, have Document, baseline map[string]string, apart []string) (put Document) {
 	put = want.Clone()
 	listed := map[string]bool{}
 	for path := range baseline {
@@ -60,10 +60,9 @@ func ForPut(resourceType string, want, have Document, baseline map[string]string
 			}
 		}
 		if len(list) > length && put.Set(path, list) == nil {
-			keptChildren = true
 		}
 	}
-	return put, keptChildren
+	return put
 }
 
 func containsFold(list []string, text string) bool {

@@ -19,18 +19,17 @@ func TestForPut(t *testing.T) {
 	for _, tc := range []struct {
 		name, kind, before, want, have, put string
 		apart                               []string
-		kept                                bool
 	}{
 		{name: "a create sends the body", kind: network, before: ab, want: a, put: a},
-		{name: "adoption keeps children", kind: network, want: `{}`, have: ab, put: ab, kept: true},
-		{name: "unlisted children follow listed ones", kind: " microsoft.network/VIRTUALNETWORKS", before: a, want: a, have: ab, put: ab, kept: true},
+		{name: "adoption keeps children", kind: network, want: `{}`, have: ab, put: ab},
+		{name: "unlisted children follow listed ones", kind: " microsoft.network/VIRTUALNETWORKS", before: a, want: a, have: ab, put: ab},
 		{name: "a listed child is the user's", kind: network, want: a, have: `{"properties":{"Subnets":[{"name":"net/A","v":1}]}}`, put: a, apart: []string{"a"}},
 		{name: "a child taken off the list goes", kind: network, before: ab, want: a, have: ab, put: a},
 		{name: "the last child goes", kind: network, before: a, want: `{}`, have: a, put: `{"properties":{"subnets":[]}}`},
-		{name: "a removed list keeps the children of others", kind: network, before: a, want: `{}`, have: ab, put: b, kept: true},
-		{name: "a child that moved to its own object stays", kind: network, before: ab, want: a, have: ab, put: ab, apart: []string{"B"}, kept: true},
-		{name: "an access policy is revoked, and another's stays", kind: "Microsoft.KeyVault/vaults", before: `{"properties":{"accessPolicies":[{"objectId":"1"}]}}`, want: `{}`, have: policies, put: `{"properties":{"accessPolicies":[{"objectId":"2"}]}}`, kept: true},
-		{name: "any type keeps children with objects", kind: "A.B/c", want: `{}`, have: things, put: `{"properties":{"things":[{"id":"/P/things/a","name":"a"}]}}`, apart: []string{"a"}, kept: true},
+		{name: "a removed list keeps the children of others", kind: network, before: a, want: `{}`, have: ab, put: b},
+		{name: "a child that moved to its own object stays", kind: network, before: ab, want: a, have: ab, put: ab, apart: []string{"B"}},
+		{name: "an access policy is revoked, and another's stays", kind: "Microsoft.KeyVault/vaults", before: `{"properties":{"accessPolicies":[{"objectId":"1"}]}}`, want: `{}`, have: policies, put: `{"properties":{"accessPolicies":[{"objectId":"2"}]}}`},
+		{name: "any type keeps children with objects", kind: "A.B/c", want: `{}`, have: things, put: `{"properties":{"things":[{"id":"/P/things/a","name":"a"}]}}`, apart: []string{"a"}},
 		{name: "removed fields are emptied", before: settings, want: `{"tags":null}`, have: settings, put: `{"identity":{"type":"None"},"properties":{"description":"","https":null,"list":[],"ref":null},"tags":{}}`},
 		{name: "a tag goes by omission", before: `{"tags":{"a":"1","b":"2"}}`, want: `{"tags":{"a":"1"}}`, have: `{"tags":{"a":"1","b":"2"}}`, put: `{"tags":{"a":"1"}}`},
 		{name: "a removed password is not emptied", before: `{"properties":{"password":"p"}}`, want: a, have: a, put: a},
@@ -40,9 +39,9 @@ func TestForPut(t *testing.T) {
 			if tc.have == "" {
 				have = nil
 			}
-			put, kept := ForPut(tc.kind, want, have, Baseline(doc(t, tc.before), have, "salt"), tc.apart)
-			if string(put.JSON()) != tc.put || kept != tc.kept {
-				t.Errorf("ForPut = %s, %v, want %s, %v", put.JSON(), kept, tc.put, tc.kept)
+			put := ForPut(tc.kind, want, have, Baseline(doc(t, tc.before), have, "salt"), tc.apart)
+			if string(put.JSON()) != tc.put {
+				t.Errorf("ForPut = %s, want %s", put.JSON(), tc.put)
 			}
 			if string(want.JSON()) != tc.want {
 				t.Errorf("want became %s", want.JSON())
@@ -63,7 +62,7 @@ func TestOnlyTheUserRemovesAChild(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		before, want, have, apart := some.Draw(t, "before"), some.Draw(t, "want"), some.Draw(t, "have"), some.Draw(t, "apart")
-		put, _ := ForPut(network, parent(want), parent(have), Baseline(parent(before), parent(before), "salt"), apart)
+		put := ForPut(network, parent(want), parent(have), Baseline(parent(before), parent(before), "salt"), apart)
 		model := slices.Clone(want)
 		for _, name := range have {
 			if !slices.Contains(want, name) && (slices.Contains(apart, name) || !slices.Contains(before, name)) {
