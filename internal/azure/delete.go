@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -34,9 +33,10 @@ func (p *pass) finalize(ctx context.Context) (err error) {
 		return kube.Waitf("Deleting", "Skein is done with the object, which waits for other finalizers")
 	}
 	switch policy := p.res.Spec.Policy; {
+	case p.res.Status.Claim == nil:
 	case policy == v1alpha1.AzureObserve, policy == v1alpha1.AzureDetachOnDelete:
 		err = p.detach(ctx)
-	case p.res.Status.Claim != nil:
+	default:
 		err = p.remove(ctx)
 	}
 	if waiting, ok := errors.AsType[*kube.Waiting](err); ok && waiting.Reason != "Deleting" {
@@ -162,12 +162,7 @@ func (p *pass) checkEmpty(ctx context.Context) error {
 // detach notes a resource that stays in Azure in the status of the namespace's objects that hold it.
 // A group's listing would not show a subnet, and a network has no listing.
 func (p *pass) detach(ctx context.Context) error {
-	detached := v1alpha1.AzureDetached{ID: p.res.Status.ID, APIVersion: strings.TrimSpace(p.res.Spec.APIVersion)}
-	if claim := p.res.Status.Claim; claim != nil {
-		detached.APIVersion = claim.APIVersion
-	} else if p.res.Spec.Policy != v1alpha1.AzureObserve || !meta.IsStatusConditionTrue(p.res.Status.Conditions, v1alpha1.ConditionReady) {
-		return nil // it has seen nothing there
-	}
+	detached := v1alpha1.AzureDetached{ID: p.res.Status.ID, APIVersion: p.res.Status.Claim.APIVersion}
 	for _, key := range holdersOf(detached.ID) {
 		holders, err := p.find(ctx, byClaim, key)
 		if err != nil {

@@ -310,7 +310,6 @@ func (d *asoDraft) exportRootKey(export v1alpha1.AzureExport) {
 			Owner: &v1alpha1.AzureOwner{}, Account: d.Spec.Account, Policy: v1alpha1.AzureObserve,
 		}
 		rule.link(d.key, &rule.Spec.Owner.Name)
-		rule.warnf("its keys are exported by an added object that observes the rule %s; Skein will not delete the namespace while that rule exists", rule.Spec.AzureName)
 		d.rootRule = rule
 	}
 	d.rootRule.Spec.Exports = append(d.rootRule.Spec.Exports, export)
