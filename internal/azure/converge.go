@@ -59,6 +59,10 @@ func (p *pass) converge(ctx context.Context, w wish) error {
 				status.Baseline = body.Baseline(w.body, have, w.salt)
 			}
 			status.Operation = nil
+			// Left to the end of the pass, a conflict would lose the baseline while the outcome stood.
+			if err := p.client.Status().Update(ctx, p.res); err != nil {
+				return fmt.Errorf("record the write: %w", err)
+			}
 		case plan.Fail:
 			status.Operation = nil
 			return &arm.Error{Code: "ProvisioningFailed", Message: "Azure took the write, and the resource's provisioningState is " + provisioningState(have), Class: arm.Retry}
