@@ -73,7 +73,7 @@ conformance: $(if $(loopback),,machine) ## run the upstream suite SUITE; reports
 	go -C test/conformance/$(SUITE) test -c -o "$(CURDIR)/out/conformance/$(SUITE)/suite.test"
 	@$(if $(loopback),bin/skein lab setup test &&,$(in-lab)) env -C out/conformance/$(SUITE) "$(CURDIR)/test/conformance/$(SUITE)/run" $(ARGS)
 
-bench: build ## measure Skein beside its baselines: BENCH=hub or dns
+bench: build ## measure Skein beside its baselines: BENCH=hub, dns or azure
 	bin/skein lab setup test
 	go test -C test/bench -tags bench -timeout 30m -v -args -name='$(BENCH)' $(BENCHFLAGS)
 

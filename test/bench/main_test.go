@@ -18,8 +18,9 @@ import (
 )
 
 var benchmarks = map[string]func(*testing.T, *table){
-	"dns": benchDNS,
-	"hub": benchHub,
+	"azure": benchAzure,
+	"dns":   benchDNS,
+	"hub":   benchHub,
 }
 
 var chosen = flag.String("name", "", "the benchmark to run")
