@@ -59,9 +59,9 @@ func benchAzure(t *testing.T, results *table) {
 	before := a.counts(http.MethodGet, ids)
 	operator, _ = startSkeind(t, env, "operator", "--modules=azure", "--image=none", "--azure-interval="+interval.String())
 	results.note("the interval, from the restart on", interval.Seconds(), "s")
-	a.watchInterval(t, results, "after a restart: ", ids, interval)
+	a.watchInterval(results, "after a restart: ", ids, interval)
 	cpu := operator.cpu(t)
-	a.watchInterval(t, results, "settled: ", ids, interval)
+	a.watchInterval(results, "settled: ", ids, interval)
 	results.note("settled: CPU", 100*(operator.cpu(t)-cpu).Seconds()/interval.Seconds(), "% of a core")
 	unread := 0
 	for i, n := range a.counts(http.MethodGet, ids) {
@@ -122,7 +122,7 @@ func (a azureRig) timeBesideHeld(t *testing.T, results *table) {
 
 // watchInterval counts what is sent in a period in which nothing changes. The period is a second
 // short of the interval, so that one read which is late and the next which is not are not both in it.
-func (a azureRig) watchInterval(t *testing.T, results *table, prefix string, ids []string, interval time.Duration) {
+func (a azureRig) watchInterval(results *table, prefix string, ids []string, interval time.Duration) {
 	puts, before, busiest := a.arm.Count(http.MethodPut, ""), a.counts(http.MethodGet, ids), 0
 	tick := time.NewTicker((interval - time.Second) / 10)
 	defer tick.Stop()

@@ -146,7 +146,7 @@ func (s *Server) addTry(step *Step, got reply) *try {
 		r.actions[strings.ToLower(step.Action)] = append(earlier, next)
 		return next
 	}
-	r.tries = append(earlier, next)
+	r.tries = append(r.tries, next)
 	if len(earlier) == 0 && step.Method == http.MethodPut {
 		// A request is recorded when it is answered, so a read may show what a later PUT is making.
 		step.Watched = len(r.before) > 0
