@@ -155,6 +155,8 @@ type AzureResourceStatus struct {
 	ID string `json:"id,omitempty"`
 	// Claim is saved before the first write. With it, the resource is this object's.
 	Claim *AzureClaim `json:"claim,omitempty"`
+	// CededAt is the generation at which another owner took the resource over. Until the spec changes, it is neither taken back nor made again.
+	CededAt int64 `json:"cededAt,omitempty"`
 	// Operation is the write or delete that is under way.
 	Operation *AzureOperation `json:"operation,omitempty"`
 	// Signature is a digest of what was last written with success.
@@ -180,6 +182,8 @@ type AzureResourceStatus struct {
 type AzureClaim struct {
 	Account    string `json:"account"`
 	APIVersion string `json:"apiVersion"`
+	// Unproven says that a create with the owner tag may not have arrived, so a resource without the tag is someone else's.
+	Unproven bool `json:"unproven,omitempty"`
 }
 
 // AzureOperation is a long-running operation. It is saved before it is begun, and so may have no token.

@@ -26,13 +26,14 @@ const (
 // converge takes steps until the resource is as wished, or there is something to wait for.
 func (p *pass) converge(ctx context.Context, w wish) error {
 	status := &p.res.Status
-	if status.Claim != nil {
-		status.Claim = p.claimFor(w)
-	}
 	if err := p.monitor(ctx); err != nil {
 		return err
 	}
 	have, err := p.read(ctx, w.id, w.apiVersion)
+	if claim := status.Claim; claim != nil && have != nil { // so the spec's account and version work
+		claim.Account, claim.APIVersion = accountName(p.res), w.apiVersion
+		claim.Unproven = claim.Unproven && have.Text(ownerTagPath) != p.ownerTag()
+	}
 	for wrote := false; err == nil; {
 		var s plan.Snapshot
 		var refusal error
@@ -50,6 +51,9 @@ func (p *pass) converge(ctx context.Context, w wish) error {
 		case plan.Rest:
 			return p.export(ctx, w, have)
 		case plan.Refuse:
+			if status.Signature != "" && have.Text(ownerTagPath) != "" {
+				status.CededAt = p.res.Generation
+			}
 			p.unclaim()
 			return refusal
 		case plan.Wait:
@@ -135,30 +139,6 @@ func busy(have body.Document, op *v1alpha1.AzureOperation) error {
 	return &underWay{reason: "Busy", message: "waiting for Azure to finish with the resource, whose provisioningState is " + provisioningState(have)}
 }
 
-// standing says whose a resource is, and if it is not this object's, why.
-func (p *pass) standing(ctx context.Context, id string, have body.Document) (standing plan.Standing, refusal, err error) {
-	claimants, err := p.find(ctx, byClaim, scope.Key(id))
-	title := plan.Title{
-		Exists: have != nil, Tag: have.Text(ownerTagPath), Mine: p.ownerTag(),
-		Claimed: p.res.Status.Claim != nil, Adopt: p.res.Spec.Adopt, AdoptFrom: strings.TrimSpace(p.res.Spec.AdoptFrom),
-	}
-	refusal = kube.Waitf("Held", "%s belongs to %.256q, as its tag skein-owner says; to take it over, give that as spec.adoptFrom", id, title.Tag)
-	for _, other := range claimants {
-		// Only restored objects can both have a claim. The older keeps it.
-		if other.UID != p.res.UID && (!title.Claimed || other.CreationTimestamp.Before(&p.res.CreationTimestamp)) {
-			title.Rival, refusal = true, heldBy(id, nameOf(&other))
-		}
-	}
-	if standing = title.Standing(); standing == plan.Unowned {
-		refusal = kube.Waitf("NotOwned", "%s exists and Skein did not make it; set spec.adopt to take it over, or the policy Observe to read it", id)
-	}
-	return standing, refusal, err
-}
-
-func heldBy(id, object string) error {
-	return kube.Waitf("Held", "%s belongs to the AzureResource %s; use another name, or the policy Observe", id, object)
-}
-
 // lastWrite judges the operation in status, once monitor has left it with no token.
 func (p *pass) lastWrite(w wish, have body.Document) plan.Write {
 	switch op := p.res.Status.Operation; {
@@ -166,8 +146,10 @@ func (p *pass) lastWrite(w wish, have body.Document) plan.Write {
 		return plan.NoWrite
 	case op.Succeeded && (have != nil || p.memo.waits < maxLag):
 		return plan.Succeeded
-	case have == nil:
+	case have == nil && p.memo.waits >= maxLag:
 		return plan.Doubtful
+	case have == nil:
+		return plan.Landed
 	case op.Kind != v1alpha1.AzureUpdate:
 		return plan.Landed
 	case op.Signature == w.signature && op.Before != digestOf(have, w) && len(body.Differences(w.body, have)) == 0:
@@ -190,9 +172,13 @@ func (p *pass) write(ctx context.Context, w wish, have body.Document) error {
 	}
 	var apart []string
 	for _, child := range inside {
-		if holdersOf(child.Status.ID)[0] == scope.Key(w.id) {
-			apart = append(apart, path.Base(child.Status.ID))
+		if holdersOf(child.Status.ID)[0] != scope.Key(w.id) {
+			continue
 		}
+		if listsChild(w.body, child.Status.ID) {
+			return kube.Waitf("Held", "the body lists %s, which is the AzureResource %s; remove it from the body", path.Base(child.Status.ID), nameOf(&child))
+		}
+		apart = append(apart, path.Base(child.Status.ID))
 	}
 	put := body.ForPut(w.resourceType, w.body, have, p.res.Status.Baseline, apart)
 	send := func() (arm.Progress, error) {
@@ -222,24 +208,16 @@ func (p *pass) write(ctx context.Context, w wish, have body.Document) error {
 			}
 		}
 	}
-	return p.begin(ctx, p.claimFor(w), op, send)
+	claim := &v1alpha1.AzureClaim{Account: accountName(p.res), APIVersion: w.apiVersion, Unproven: have == nil && w.body.Text(ownerTagPath) != ""}
+	return p.begin(ctx, claim, op, send)
 }
 
-// softDeleted returns the ID of the deleted key vault that had the wished ID, or "" if there is none.
-// One of that name from another group is beyond this object's grant.
-func (p *pass) softDeleted(ctx context.Context, w wish) (string, error) {
-	location := strings.ToLower(strings.Join(strings.Fields(w.body.Text("location")), ""))
-	if location == "" || strings.ContainsAny(location, "/.") {
-		return "", kube.Waitf("Invalid", "spec.body.location: a key vault needs a region, such as westeurope")
+// listsChild reports whether a parent's body has a child of its own in a list, as a network's may have a subnet.
+func listsChild(parent body.Document, childID string) bool {
+	for i := 0; ; i++ {
+		item := fmt.Sprintf("properties.%s[%d]", path.Base(path.Dir(childID)), i)
+		if parent.Text(item) == "" || strings.EqualFold(parent.Text(item+".name"), path.Base(childID)) {
+			return parent.Text(item) != ""
+		}
 	}
-	id := fmt.Sprintf("/subscriptions/%s/providers/Microsoft.KeyVault/locations/%s/deletedVaults/%s",
-		strings.TrimSpace(string(p.account.object.Spec.SubscriptionID)), location, path.Base(w.id))
-	text, err := p.account.Get(ctx, id, w.apiVersion)
-	if err != nil || text == nil {
-		return "", err
-	}
-	if deleted, _ := body.Parse(text); scope.Key(deleted.Text("properties.vaultId")) != scope.Key(w.id) {
-		return "", kube.Waitf("Held", "a deleted key vault of another resource group holds the name %s; purge it yourself, or use another name", path.Base(w.id))
-	}
-	return id, nil
 }

@@ -52,7 +52,10 @@ func (p *pass) remove(ctx context.Context) (err error) {
 		return err
 	}
 	if p.account, err = p.accounts.get(ctx, p.res.Status.Claim.Account); err != nil {
-		return err
+		var specErr error
+		if p.account, specErr = p.accounts.get(ctx, accountName(p.res)); specErr != nil { // the account may have been replaced
+			return err
+		}
 	}
 	if err := p.account.allows(p.res.Namespace, p.res.Status.ID, nil); err != nil {
 		return err
@@ -108,9 +111,9 @@ func (p *pass) deleteInAzure(ctx context.Context) error {
 	switch tag := have.Text(ownerTagPath); {
 	case err != nil:
 		return err
-	case have == nil && writing && op != nil && op.Succeeded && op.Kind != v1alpha1.AzurePurge && p.memo.waits < maxLag:
+	case have == nil && writing && op != nil && op.Kind != v1alpha1.AzurePurge && p.memo.waits < maxLag:
 		return progressOf(op, 0)
-	case have == nil, tag != "" && tag != p.ownerTag():
+	case have == nil, tag != p.ownerTag() && (tag != "" || status.Claim.Unproven):
 		return nil
 	case stateOf(have) == plan.Busy:
 		return busy(have, op)
@@ -124,13 +127,21 @@ func (p *pass) deleteInAzure(ctx context.Context) error {
 	err = p.begin(ctx, status.Claim, v1alpha1.AzureOperation{Kind: v1alpha1.AzureDelete}, func() (arm.Progress, error) {
 		return p.account.Delete(ctx, id, apiVersion)
 	})
-	if err != nil {
+	if refusal, ok := errors.AsType[*arm.Error](err); ok && slices.Contains([]string{"MethodNotAllowed", "DeleteNotSupported"}, refusal.Code) && p.ownerIsGoing(ctx) {
+		return nil // some children, such as a vault's keys, can go only with their parent
+	} else if err != nil {
 		return err
 	}
 	if have, err := p.read(ctx, id, apiVersion); err != nil || have == nil {
 		return err
 	}
 	return progressOf(status.Operation, 0)
+}
+
+func (p *pass) ownerIsGoing(ctx context.Context) bool {
+	var owner v1alpha1.AzureResource
+	err := p.client.Get(ctx, client.ObjectKey{Namespace: p.res.Namespace, Name: ownerName(p.res)}, &owner)
+	return err == nil && !owner.DeletionTimestamp.IsZero()
 }
 
 // checkEmpty refuses a delete that would take along something which is not Skein's to delete.
@@ -159,8 +170,8 @@ func (p *pass) checkEmpty(ctx context.Context) error {
 	return nil
 }
 
-// detach notes a resource that stays in Azure in the status of the namespace's objects that hold it.
-// A group's listing would not show a subnet, and a network has no listing.
+// detach notes a resource that stays in Azure in the status of the objects that hold it.
+// A network has no listing, and a group's shows no role assignment or lock.
 func (p *pass) detach(ctx context.Context) error {
 	detached := v1alpha1.AzureDetached{ID: p.res.Status.ID, APIVersion: p.res.Status.Claim.APIVersion}
 	for _, key := range holdersOf(detached.ID) {
@@ -169,7 +180,8 @@ func (p *pass) detach(ctx context.Context) error {
 			return err
 		}
 		for _, holder := range holders {
-			if holder.Namespace != p.res.Namespace || scope.IsGroup(holder.Status.ID) || slices.Contains(holder.Status.Detached, detached) {
+			listed := scope.IsGroup(holder.Status.ID) && !strings.Contains(scope.Key(detached.ID), "/providers/microsoft.authorization/")
+			if listed || slices.Contains(holder.Status.Detached, detached) {
 				continue
 			}
 			noted := holder.DeepCopy()

@@ -177,8 +177,11 @@ func nextRead(uid types.UID, interval time.Duration, now time.Time) time.Time {
 func explain(e *arm.Error, secrets []string, retry time.Duration) *kube.Waiting {
 	message := e.Code + ": " + e.Message
 	for _, secret := range secrets {
-		if secret = strings.TrimSpace(secret); secret != "" {
-			message = strings.NewReplacer(secret, "[secret]", strings.Trim(strconv.Quote(secret), `"`), "[secret]").Replace(message)
+		// The message has been tidied, so a secret of several words or lines may no longer be in it whole.
+		for _, form := range append([]string{strings.Trim(strconv.Quote(strings.TrimSpace(secret)), `"`)}, strings.Fields(secret)...) {
+			if form != "" {
+				message = strings.ReplaceAll(message, form, "[secret]")
+			}
 		}
 	}
 	return &kube.Waiting{Reason: e.Code, Message: fmt.Sprintf("%.2000s", message), Retry: retry}

@@ -162,6 +162,7 @@ func TestModule(t *testing.T) {
 	for name, tell := range map[string]func(*story){
 		"family": storyFamily, "drift": storyDrift, "midway": storyMidway, "faults": storyFaults,
 		"ownership": storyOwnership, "guards": storyGuards, "wiring": storyWiring, "accounts": storyAccounts,
+		"doubt": storyDoubt, "vault": storyVault, "edits": storyEdits,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -188,6 +189,7 @@ func storyFamily(s *story) {
 	s.awaitField(byHand, "name", "by-hand")
 	s.mustRest(subnet.Status.ID, 1)
 
+	s.azure.Inject(armtest.Fault{Method: http.MethodDelete, ID: subnet.Status.ID, Status: 405, Code: "MethodNotAllowed", Times: -1})
 	s.remove(rg)
 	if s.azure.Count(http.MethodDelete, subnet.Status.ID) != 1 || s.azure.Resource(s.group) != nil {
 		s.Error("the family was not deleted from the bottom up")
@@ -308,12 +310,88 @@ func storyOwnership(s *story) {
 	s.await(ip, "Held", "other/shop/ip")
 	s.mustRest(id, 1)
 	s.edit(ip, "adoptFrom: other/shop/ip")
-	s.awaitField(id, "tags.team", "shop")
+	s.ready(ip)
+	s.azure.Edit(id, `{"tags": {"skein-owner": "other/shop/ip"}}`) // they take it back, and later delete it
+	s.await(ip, "Held", "other/shop/ip")
+	s.azure.Remove(id)
+	s.await(ip, "Held", "has let go")
+	s.mustRest(id, 2)
 
 	first, second := s.make("first", addressSpec, "azureName: same"), s.make("second", addressSpec, "azureName: same")
 	s.mustRest(s.group+addresses+"same", 1)
 	s.remove(first)
 	s.remove(second)
+}
+
+// A create with no clear answer claims nobody's resource, and a read that lags or misleads loses none.
+func storyDoubt(s *story) {
+	s.ready(s.makeGroup())
+	id := s.group + addresses + "ip"
+	s.azure.Inject(armtest.Fault{Method: http.MethodPut, ID: id, Status: 503, Code: "ServiceUnavailable", Times: -1})
+	ip := s.make("ip", addressSpec)
+	s.cluster.AwaitObject(s, ip, func() bool { return ip.Status.Claim != nil })
+	s.azure.Edit(id, `{"location": "westeurope"}`)
+	s.await(ip, "NotOwned", "")
+	s.remove(ip)
+	s.awaitField(id, "name", "ip")
+
+	id = s.group + addresses + "slow"
+	release := s.azure.Hold(id)
+	s.azure.Inject(armtest.Fault{Method: http.MethodPut, ID: id, LoseReply: true})
+	s.azure.Inject(armtest.Fault{Method: http.MethodGet, ID: id, Status: 404, Code: "ResourceNotFound", Times: 3})
+	slow := s.make("slow", addressSpec)
+	s.await(slow, "Creating", "")
+	s.mustRest(id, 1) // while it is busy
+	release()
+	s.ready(slow)
+	s.mustRest(id, 1)
+
+	lift := s.azure.Inject(armtest.Fault{Method: http.MethodGet, ID: id, Status: 404, Code: "SubscriptionNotFound", Times: -1})
+	s.delete(slow)
+	s.await(slow, "SubscriptionNotFound", "")
+	lift()
+	if s.cluster.AwaitGone(s, slow); s.azure.Resource(id) != nil {
+		s.Error("a resource outlived its object")
+	}
+}
+
+// Only a deleted vault that was this object's, and that it has let go of, is purged.
+func storyVault(s *story) {
+	const spec = "type: Microsoft.KeyVault/vaults, owner: {name: rg}, onSoftDeleted: Purge, body: {location: westeurope}"
+	s.ready(s.makeGroup())
+	id := s.group + "/providers/Microsoft.KeyVault/vaults/secrets"
+	s.azure.Edit(id, `{"location": "westeurope", "tags": {"skein-owner": "them"}}`)
+	s.azure.Remove(id)
+	vault := s.make("secrets", spec)
+	s.await(vault, "Held", `"them"`)
+	s.edit(vault, "adoptFrom: them")
+	s.ready(vault)
+
+	s.azure.Remove(id)
+	s.await(vault, "Held", "does not purge")
+	s.edit(vault, "onSoftDeleted: Recover")
+	s.ready(vault)
+}
+
+// An edit that is refused, or wrong, does no harm.
+func storyEdits(s *story) {
+	s.makeGroup()
+	other, ip := s.make("other", groupSpec), s.make("ip", addressSpec)
+	network, subnet := s.make("net", networkSpec), s.make("sub", subnetSpec)
+	s.ready(other, ip, subnet)
+	s.edit(ip, "owner: {name: other}")
+	s.await(ip, "Invalid", "Azure moves nothing")
+	s.remove(other)
+	s.awaitField(ip.Status.ID, "name", "ip")
+
+	s.edit(network, "body: {properties: {subnets: [{name: SUB, properties: {addressPrefix: 10.0.9.0/24}}]}}")
+	s.await(network, "Held", "edits/sub")
+
+	s.edit(ip, "account: typo")
+	s.await(ip, "NoAccount", "")
+	if s.remove(ip); s.azure.Resource(ip.Status.ID) != nil {
+		s.Error("a resource outlived its object")
+	}
 }
 
 // Nothing that is detached or unowned goes with what holds it.

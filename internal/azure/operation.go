@@ -38,6 +38,7 @@ func (p *pass) begin(ctx context.Context, claim *v1alpha1.AzureClaim, op v1alpha
 		undo()
 	} else if err == nil {
 		status.Operation.Token, status.Operation.Succeeded = progress.Token, progress.Token == ""
+		status.Claim.Unproven = status.Claim.Unproven && op.Kind == v1alpha1.AzurePurge
 	}
 	if err := p.saveOutcome(ctx, saved); err != nil {
 		return err
@@ -97,10 +98,6 @@ func progressOf(op *v1alpha1.AzureOperation, after time.Duration) error {
 		return &underWay{"Creating", "Azure is purging the deleted key vault of this name", after}
 	}
 	return &underWay{"Creating", "Azure is creating the resource", after}
-}
-
-func (p *pass) claimFor(w wish) *v1alpha1.AzureClaim {
-	return &v1alpha1.AzureClaim{Account: accountName(p.res), APIVersion: w.apiVersion}
 }
 
 // unclaim gives up the resource, and all that status knows of it.

@@ -118,6 +118,7 @@ func (r *replay) put(step *replaytest.Step) {
 	describe := func(res *v1alpha1.AzureResource) {
 		res.Spec.APIVersion, res.Spec.Body, res.Spec.OnSoftDeleted = step.APIVersion, &runtime.RawExtension{Raw: text}, onSoftDeleted
 		res.Spec.Exports = nil
+		res.Spec.Adopt = onSoftDeleted != "" // a recorded vault has no owner tag
 		for field := range outputs {
 			res.Spec.Exports = append(res.Spec.Exports, v1alpha1.AzureExport{ConfigMap: res.Name, Key: field, Path: v1alpha1.AzurePath(field)})
 		}

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/azure/scope"
 	"github.com/skein-project/skein/internal/kube"
 )
 
@@ -89,12 +90,16 @@ func (r *resources) sync(ctx context.Context, res *v1alpha1.AzureResource) (kube
 func (p *pass) saveMetadata(ctx context.Context) error {
 	before := p.res.DeepCopy()
 	controllerutil.AddFinalizer(p.res, finalizer)
+	var owner v1alpha1.AzureResource
 	name := ownerName(p.res)
+	found := name != "" && name != p.res.Name && p.client.Get(ctx, client.ObjectKey{Namespace: p.res.Namespace, Name: name}, &owner) == nil
+	if found && p.res.Status.Claim != nil && !scope.Contains(owner.Status.ID, p.res.Status.ID) {
+		found = false // the edit is refused, and deleting that object must not delete this one
+	}
 	p.res.OwnerReferences = slices.DeleteFunc(p.res.OwnerReferences, func(ref metav1.OwnerReference) bool {
 		return ref.Kind == resourceKind.Kind && ref.APIVersion == resourceKind.GroupVersion().String() && ref.Name != name
 	})
-	var owner v1alpha1.AzureResource
-	if name != "" && name != p.res.Name && p.client.Get(ctx, client.ObjectKey{Namespace: p.res.Namespace, Name: name}, &owner) == nil && owner.DeletionTimestamp.IsZero() {
+	if found && owner.DeletionTimestamp.IsZero() {
 		if err := controllerutil.SetOwnerReference(&owner, p.res, p.client.Scheme()); err != nil {
 			return err
 		}

@@ -18,9 +18,6 @@ import (
 
 // +kubebuilder:rbac:groups="",resources=configmaps;secrets,verbs=get;list;watch
 
-// ownerTagPath leads to the tag that says whose a resource is. It is stored in Azure, so it must never change.
-const ownerTagPath = "tags.skein-owner"
-
 // wish is what an object asks of Azure, with all that it refers to filled in.
 type wish struct {
 	id, resourceType, apiVersion string
@@ -107,6 +104,9 @@ func (p *pass) fillBody(ctx context.Context, w *wish) (err error) {
 		return invalid("spec.body", err)
 	}
 	for i, from := range p.res.Spec.ValuesFrom {
+		if from.SecretKeyRef != nil && strings.HasSuffix(strings.ToLower(string(from.Path)), "].name") {
+			return kube.Waitf("Invalid", "spec.valuesFrom[%d]: the names of list items show in status, so one cannot come from a Secret; use a ConfigMap", i)
+		}
 		value, err := p.value(ctx, from, w)
 		if err != nil {
 			return err
@@ -173,13 +173,4 @@ func (p *pass) outputsOf(ctx context.Context, source *v1alpha1.AzureResource) (b
 		p.memory.noteRead(source.UID, text)
 	}
 	return body.Parse(text)
-}
-
-// ownerTag is this object's value of the owner tag. A tag holds 256 characters.
-func (p *pass) ownerTag() string {
-	tag := p.clusterID + "/" + nameOf(p.res)
-	if len(tag) > 256 {
-		return tag[:246] + kube.Digest(tag)
-	}
-	return tag
 }

@@ -118,9 +118,11 @@ func newError(resp *http.Response) *Error {
 	return e
 }
 
+// isMissing reports whether an error says that the resource does not exist, and not that the question could not be put.
 func isMissing(err error) bool {
 	e, ok := errors.AsType[*Error](err)
-	return ok && e.status == http.StatusNotFound
+	return ok && e.status == http.StatusNotFound &&
+		!slices.Contains([]string{"SubscriptionNotFound", "InvalidResourceType", "InvalidResourceNamespace"}, e.Code)
 }
 
 // refuse is for what is not worth sending.

@@ -23,6 +23,8 @@ type Title struct {
 	Tag, Mine string
 	// Claimed says that this object's status claims it, and Rival that another object's does.
 	Claimed, Rival bool
+	// Written says that this object has written it, and Ceded that another has taken it over since.
+	Written, Ceded bool
 	Adopt          bool
 	AdoptFrom      string
 }
@@ -30,9 +32,11 @@ type Title struct {
 // Standing judges a title. A tag beats a claim, so of two clusters that wrote at once, the last keeps the resource.
 func (t Title) Standing() Standing {
 	switch {
-	case t.Rival:
+	case t.Rival, t.Ceded && t.Tag != t.Mine:
 		return Held
-	case !t.Exists, t.Tag != "" && (t.Tag == t.Mine || t.Tag == t.AdoptFrom):
+	case !t.Exists, t.Tag == t.Mine:
+		return Ours
+	case t.Tag != "" && t.Tag == t.AdoptFrom && !t.Written: // only once, or two could take it in turn
 		return Ours
 	case t.Tag != "":
 		return Held
@@ -72,7 +76,7 @@ const (
 	NoWrite Write = iota
 	// Doubtful may or may not have reached Azure.
 	Doubtful
-	// Landed shows in the resource, though its outcome was not seen.
+	// Landed shows in the resource, or may be about to, though its outcome was not seen.
 	Landed
 	// Succeeded was seen to succeed.
 	Succeeded
@@ -107,7 +111,7 @@ func Next(s Snapshot) Step {
 	switch {
 	case s.Standing != Ours:
 		return Refuse
-	case s.State == Absent && s.Write == Succeeded:
+	case s.State == Absent && done:
 		return Wait // Azure's reads can lag behind its writes
 	case s.State == Absent:
 		return Create

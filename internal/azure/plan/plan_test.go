@@ -16,6 +16,8 @@ func TestStanding(t *testing.T) {
 		{"the tag owns when status is lost", Title{Exists: true, Tag: "me"}, Ours},
 		{"another's tag beats a claim and adoption", Title{Exists: true, Tag: "them", Claimed: true, Adopt: true}, Held},
 		{"but not adoption from that owner", Title{Exists: true, Tag: "them", AdoptFrom: "them"}, Ours},
+		{"which works once", Title{Exists: true, Tag: "them", AdoptFrom: "them", Written: true}, Held},
+		{"what was taken over is not made again", Title{Ceded: true}, Held},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			if tc.in.Mine = "me"; tc.in.Standing() != tc.want {

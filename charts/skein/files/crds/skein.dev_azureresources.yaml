@@ -262,6 +262,12 @@ spec:
                 description: Baseline has a digest of each field that the body sets,
                   as Azure had it after the last write.
                 type: object
+              cededAt:
+                description: CededAt is the generation at which another owner took
+                  the resource over. Until the spec changes, it is neither taken back
+                  nor made again.
+                format: int64
+                type: integer
               claim:
                 description: Claim is saved before the first write. With it, the resource
                   is this object's.
@@ -270,6 +276,10 @@ spec:
                     type: string
                   apiVersion:
                     type: string
+                  unproven:
+                    description: Unproven says that a create with the owner tag may
+                      not have arrived, so a resource without the tag is someone else's.
+                    type: boolean
                 required:
                 - account
                 - apiVersion
