@@ -59,7 +59,8 @@ func ForPut(resourceType string, want, have Document, baseline map[string]string
 				list = append(list, child)
 			}
 		}
-		if len(list) > length && put.Set(path, list) == nil {
+		if len(list) > length {
+			_ = put.Set(path, list) // it fails only if properties is no object, which Azure refuses
 		}
 	}
 	return put
