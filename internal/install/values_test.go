@@ -35,7 +35,7 @@ func TestPlan(t *testing.T) {
 		{name: "there is no published image", wantErr: "skein image push"},
 		{name: "a malformed image is refused", set: "image=a b", wantErr: "not an image reference"},
 		{name: "an unknown key is refused", set: "image=a/b,tunel.port=1", wantErr: "tunel"},
-		{name: "some module must be on", set: "image=a/b,modules.hub.enabled=false,modules.worker.enabled=false,modules.dns.enabled=false", noGatewayAPI: true, wantErr: "every module is off"},
+		{name: "some module must be on", set: "image=a/b,modules.hub.enabled=false,modules.worker.enabled=false,modules.dns.enabled=false,modules.azure.enabled=false", noGatewayAPI: true, wantErr: "every module is off"},
 		{name: "the gateway module waits for its CRDs", set: "image=a/b", noGatewayAPI: true, want: "image=a/b," + off, wantWaits: true},
 		{name: "and goes on waiting", earlier: "image=a/b," + off, waited: true, noGatewayAPI: true, want: "image=a/b," + off, wantWaits: true},
 		{name: "and starts when they come", earlier: "image=a/b," + off, waited: true, want: "image=a/b"},
