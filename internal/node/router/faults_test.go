@@ -38,7 +38,9 @@ func (p testPod) mustDial(t *testing.T, address string) net.Conn {
 
 func exchange(conn net.Conn) error {
 	var echo string
-	fmt.Fprintln(conn, "hello")
+	if _, err := fmt.Fprintln(conn, "hello"); err != nil {
+		return err // a reset is reported once, and a delayed ACK may have drawn it already
+	}
 	_, err := fmt.Fscanln(conn, &echo)
 	return err
 }
