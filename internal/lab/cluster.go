@@ -78,6 +78,7 @@ func (k *client) createCRDs(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
+	var wanted []string
 	for _, e := range entries {
 		// The rest is a kustomization, and a policy that would stop a test from changing channel.
 		if !strings.HasPrefix(e.Name(), "gateway.") || strings.Contains(e.Name(), "_vap_") {
@@ -90,8 +91,24 @@ func (k *client) createCRDs(ctx context.Context, dir string) error {
 		if err := k.create(ctx, manifest); err != nil {
 			return err
 		}
+		_, plural, _ := strings.Cut(strings.TrimSuffix(e.Name(), ".yaml"), "_")
+		wanted = append(wanted, plural)
 	}
-	return nil
+	// An install that came before they are served would leave the gateway module off.
+	return await(ctx, func(context.Context) error {
+		_, lists, err := k.Discovery().ServerGroupsAndResources()
+		for _, list := range lists {
+			if strings.HasPrefix(list.GroupVersion, "gateway.") {
+				for _, resource := range list.APIResources {
+					wanted = slices.DeleteFunc(wanted, func(name string) bool { return name == resource.Name })
+				}
+			}
+		}
+		if len(wanted) > 0 {
+			return errors.Join(fmt.Errorf("the API server does not serve %s yet", strings.Join(wanted, ", ")), err)
+		}
+		return nil
+	})
 }
 
 // preload has a node's containerd pull the lab's images.

@@ -57,7 +57,8 @@ func (u *upRun) install(ctx context.Context, c cluster, k *client, r release, hu
 	record, want := u.lab.path("machines", c.controlPlane(), "installed"), fmt.Sprintln(r.image, r.installer)
 	if have, _ := os.ReadFile(record); string(have) != want || !k.hasSkein(ctx) {
 		u.progress.Begin("installing Skein in %s", c.Name)
-		args := []string{"install", "--context", c.Name, "--image", r.image, "--set", "solver.enabled=true", "--set", fmt.Sprint("modules.hub.enabled=", c.Name == hub)}
+		args := []string{"install", "--context", c.Name, "--image", r.image, "--set", "solver.enabled=true", "--set", "modules.gateway.enabled=true",
+			"--set", fmt.Sprint("modules.hub.enabled=", c.Name == hub)}
 		if err := os.RemoveAll(record); err != nil { // a failed upgrade leaves neither release
 			return err
 		}
