@@ -37,6 +37,9 @@ const (
 	// AnnotationApproveDeletes on a DNSIntegration agrees to the deletes that its maxDeletes holds back.
 	AnnotationApproveDeletes = "skein.dev/approve-deletes"
 
+	// AnnotationRefresh makes Skein read an AzureResource from Azure at once, whenever its value changes.
+	AnnotationRefresh = "skein.dev/refresh"
+
 	// AnnotationAliases gives an exported Service more DNS names, separated by commas.
 	AnnotationAliases = "skein.dev/aliases"
 	// AnnotationAllowFrom limits which other clusters may connect to an export's pods, separated by
