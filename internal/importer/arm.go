@@ -3,6 +3,7 @@ package importer
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -13,7 +14,7 @@ import (
 // groupVersion serves for a resource group that has no other, since its body is the same in every version.
 const groupVersion = "2021-04-01"
 
-// armDocument is a resource as Azure shows it, or a template.
+// armDocument is a resource as Azure shows it, a template, or a template's parameter file.
 type armDocument struct {
 	where   string
 	content map[string]any
@@ -23,8 +24,13 @@ func (doc armDocument) isTemplate() bool {
 	return strings.Contains(strings.ToLower(textOf(doc.content["$schema"])), "deploymenttemplate.json")
 }
 
+func (doc armDocument) isParameters() bool {
+	return strings.Contains(strings.ToLower(textOf(doc.content["$schema"])), "deploymentparameters.json")
+}
+
 func (doc armDocument) isResource() bool {
-	return strings.HasPrefix(strings.ToLower(textOf(doc.content["id"])), "/subscriptions/")
+	id := strings.ToLower(textOf(doc.content["id"]))
+	return strings.HasPrefix(id, "/subscriptions/") || strings.HasPrefix(id, "/providers/")
 }
 
 // armID is the ID of a resource in a subscription, taken apart.
@@ -61,14 +67,23 @@ func parseARMID(text string) (id armID, ok bool) {
 type armDraft struct {
 	draft
 	id armID
+	// follows are the children that must be applied first. They have left its body, and
+	// its write would delete them while they have no objects.
+	follows []*armDraft
 }
 
 func convertARM(j *job) {
 	var drafts []*armDraft
-	for _, doc := range j.arm {
-		if doc.isTemplate() {
+	for i, doc := range j.arm {
+		switch {
+		case doc.isTemplate():
+			if group, err := j.templateGroup(); err == nil && slices.ContainsFunc(j.arm[:i], armDocument.isTemplate) {
+				j.notef(Warning, doc.where, "this template's resources are also put in the group %s; if they are in another, import it apart", group.names[0])
+			}
 			drafts = append(drafts, j.readTemplate(doc)...)
-		} else {
+		case doc.isParameters():
+			j.notef(Warning, doc.where, "parameter files are not applied; a template is read with its defaults")
+		default:
 			drafts = append(drafts, j.readShown(doc))
 		}
 	}
@@ -80,10 +95,10 @@ func convertARM(j *job) {
 		return apex
 	})
 
-	byID, holders := map[string]*armDraft{}, map[string]int{}
+	byID, holders, subscriptions := map[string]*armDraft{}, map[string]int{}, map[string]bool{}
 	for _, d := range drafts {
 		if key := strings.ToLower(d.id.text); len(d.faults) == 0 && byID[key] == nil {
-			byID[key] = d
+			byID[key], subscriptions[d.id.subscription] = d, true
 			holders[d.id.readableName()]++
 		}
 	}
@@ -92,7 +107,6 @@ func convertARM(j *job) {
 			d.Name = cmp.Or(d.Name, "resource") + "-" + kube.Digest(strings.ToLower(d.id.text))
 		}
 	}
-	subscriptions := map[string]bool{}
 	for _, d := range drafts {
 		if len(d.faults) == 0 {
 			d.Spec.Type, d.Spec.AzureName = d.id.resourceType, d.id.names[len(d.id.names)-1]
@@ -101,15 +115,31 @@ func convertARM(j *job) {
 			} else if d.id.owner != "" {
 				d.Spec.Owner = &v1alpha1.AzureOwner{ARMID: d.id.owner}
 			}
+			if len(subscriptions) > 1 { // one account would put every group in its own subscription
+				d.Spec.Account = d.id.subscription
+			}
 			d.dropChildren(byID)
 			d.dropReadOnly()
 		}
-		if j.emitDraft(&d.draft) {
-			subscriptions[d.id.subscription] = true
-		}
 	}
+	j.emitInOrder(drafts, map[*armDraft]bool{})
 	for _, subscription := range sortedKeys(subscriptions) {
-		j.notef(Warning, "", "the resources of subscription %s need an AzureAccount for it: call that \"default\", or set spec.account", subscription)
+		account := "default"
+		if len(subscriptions) > 1 {
+			account = subscription
+		}
+		j.notef(Warning, "", "the resources of subscription %s need an AzureAccount for it: call that %q, or set spec.account", subscription, account)
+	}
+}
+
+// emitInOrder emits each draft once, after those that it follows.
+func (j *job) emitInOrder(drafts []*armDraft, done map[*armDraft]bool) {
+	for _, d := range drafts {
+		if !done[d] {
+			done[d] = true
+			j.emitInOrder(d.follows, done)
+			j.emitDraft(&d.draft)
+		}
 	}
 }
 
@@ -127,14 +157,21 @@ func (j *job) readShown(doc armDocument) *armDraft {
 	id, ok := parseARMID(text)
 	d := &armDraft{id: id, draft: draft{where: doc.where, body: doc.content}}
 	if !ok {
-		d.failf("%q is not the ID of a resource or a resource group", text)
+		d.failf("%q is not the ID of a resource in a subscription, or of a resource group", text)
 		return d
 	}
 	d.where = fmt.Sprintf("%s: %s %s", doc.where, id.resourceType, strings.Join(id.names, "/"))
 	d.Spec.APIVersion = cmp.Or(textOf(doc.content["apiVersion"]), j.APIVersions[strings.ToLower(id.resourceType)])
-	if id.resourceType == typeGroup {
+	switch {
+	case id.resourceType == typeGroup:
 		d.Spec.APIVersion = cmp.Or(d.Spec.APIVersion, groupVersion)
-	} else if doc.content["properties"] == nil {
+		if doc.content["location"] == nil {
+			d.failf("it has no location, so this only refers to the group; use `az group show`")
+		}
+	case strings.EqualFold(id.resourceType, typeDeployment):
+		d.failf("a deployment is not converted, since a write would run it again; import the resources that it made")
+		return d
+	case objectOf(doc.content["properties"]) == nil:
 		d.failf("it has no properties, so this is a summary or the output of a service's own command; use `az resource show --ids %s`", text)
 	}
 	if d.Spec.APIVersion == "" {
@@ -148,13 +185,17 @@ func (j *job) readShown(doc armDocument) *armDraft {
 // dropChildren takes out of a parent's body the children that have objects of their own, so that each has one writer.
 func (d *armDraft) dropChildren(byID map[string]*armDraft) {
 	properties := objectOf(d.body["properties"])
-	for key, value := range properties {
-		items, ok := value.([]any)
+	for _, key := range sortedKeys(properties) {
+		items, ok := properties[key].([]any)
 		if !ok {
 			continue
 		}
 		kept := slices.DeleteFunc(items, func(item any) bool {
-			return byID[strings.ToLower(d.id.text+"/"+key+"/"+textOf(objectOf(item)["name"]))] != nil
+			child := byID[strings.ToLower(d.id.text+"/"+key+"/"+path.Base(textOf(objectOf(item)["name"])))] // some are named parent/child
+			if child != nil && !slices.Contains(childLists, key) {
+				d.follows = append(d.follows, child)
+			}
+			return child != nil
 		})
 		// An empty list would ask for children that are added later to be deleted.
 		if properties[key] = kept; len(kept) == 0 && (len(items) > 0 || slices.Contains(childLists, key)) {

@@ -2,7 +2,7 @@ package importer
 
 import "strings"
 
-// childLists are the properties in which a parent lists its child resources.
+// childLists are the properties in which a parent lists its child resources, and which its write always carries along.
 var childLists = []string{"subnets", "virtualNetworkPeerings", "securityRules", "routes", "inboundNatRules"}
 
 // readOnlyEverywhere is what Azure or its CLI adds to a resource of any type, and what a template says outside the body.
@@ -53,7 +53,7 @@ func (d *armDraft) dropReadOnly() {
 	if resourceType == "microsoft.storage/storageaccounts" {
 		dropPath(d.body, []string{"sku", "tier"})
 	}
-	if owner := textOf(objectOf(d.body["tags"])["skein-owner"]); owner != "" {
+	if owner := textOf(anyCase(objectOf(d.body["tags"]), "skein-owner")); owner != "" {
 		dropPath(d.body, []string{"tags", "skein-owner"})
 		d.warnf("another AzureResource owns it; to take it over, set spec.adoptFrom to %q", owner)
 	}

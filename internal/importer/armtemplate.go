@@ -1,9 +1,9 @@
 package importer
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,7 +12,9 @@ import (
 // template evaluates the expressions that exported templates use.
 type template struct {
 	parameters map[string]any
-	group      armID
+	// given has the parameters of each parameter file in the input.
+	given []map[string]any
+	group armID
 	// evaluating has the parameters whose defaults are being worked out, which would otherwise loop.
 	evaluating []string
 	// secure says that a secure parameter was read since it was last cleared.
@@ -32,10 +34,18 @@ func (j *job) readTemplate(doc armDocument) (drafts []*armDraft) {
 		j.notef(Lost, doc.where, "%v", err)
 		return nil
 	}
+	if len(resources) == 0 {
+		j.notef(Warning, doc.where, "the template has no resources")
+	}
 	if len(objectOf(doc.content["outputs"])) > 0 {
 		j.notef(Warning, doc.where, "the template's outputs are not converted; write spec.exports for those that you need")
 	}
 	t := &template{parameters: objectOf(doc.content["parameters"]), group: group}
+	for _, other := range j.arm {
+		if other.isParameters() {
+			t.given = append(t.given, objectOf(other.content["parameters"]))
+		}
+	}
 	for i, resource := range resources {
 		drafts = append(drafts, t.resource(fmt.Sprintf("%s: resources[%d]", doc.where, i), objectOf(resource)))
 	}
@@ -59,9 +69,34 @@ func (j *job) templateGroup() (armID, error) {
 	return found[sortedKeys(found)[0]], nil
 }
 
+var (
+	unconvertedKeys = []string{"condition", "copy", "existing", "resourceGroup", "resources", "scope", "subscriptionId"}
+	resourceKeys    = append(strings.Fields("type apiVersion name dependsOn location tags kind sku plan zones identity managedBy properties"), unconvertedKeys...)
+)
+
+// respell gives a resource's own keys their usual case. ARM takes them in any.
+func (d *armDraft) respell(content map[string]any) map[string]any {
+	usual := map[string]any{}
+	for _, key := range sortedKeys(content) {
+		name := key
+		if i := slices.IndexFunc(resourceKeys, func(known string) bool { return strings.EqualFold(known, key) }); i >= 0 {
+			name = resourceKeys[i]
+		}
+		if _, twice := usual[name]; twice {
+			d.failf("%s is given twice; remove one", name)
+		}
+		usual[name] = content[key]
+	}
+	return usual
+}
+
 func (t *template) resource(where string, content map[string]any) *armDraft {
 	d := &armDraft{draft: draft{where: where}}
-	for _, key := range []string{"condition", "copy", "existing", "resourceGroup", "resources", "scope", "subscriptionId"} {
+	content = d.respell(content)
+	if nested, ok := content["resources"].([]any); ok && len(nested) == 0 {
+		delete(content, "resources")
+	}
+	for _, key := range unconvertedKeys {
 		if _, ok := content[key]; ok {
 			d.failf("%s is not converted; deploy the template, and import what `az resource show` prints", key)
 		}
@@ -77,7 +112,7 @@ func (t *template) resource(where string, content map[string]any) *armDraft {
 	text, err := t.resourceID(append([]string{resourceType}, strings.Split(name, "/")...))
 	var ok bool
 	switch d.id, ok = parseARMID(text); {
-	case strings.EqualFold(resourceType, "Microsoft.Resources/deployments"):
+	case strings.EqualFold(resourceType, typeDeployment):
 		d.failf("a nested deployment is not converted; import the resources that it made")
 	case err != nil || !ok:
 		d.failf("its type and name do not make an ID; the name needs one part for each level of the type")
@@ -95,10 +130,16 @@ func (t *template) expand(d *draft, path string, tree any) any {
 	case map[string]any:
 		object := map[string]any{}
 		for _, key := range sortedKeys(tree) {
-			if _, loop := tree[key].([]any); loop && key == "copy" {
+			if _, loop := tree[key].([]any); loop && strings.EqualFold(key, "copy") {
 				d.failf("%s: loops are not converted; write the items out", joinPath(path, key))
 			}
-			name := cmp.Or(textOf(t.expand(d, joinPath(path, key), key)), key)
+			expanded := t.expand(d, joinPath(path, key), key)
+			name, ok := expanded.(string)
+			if !ok {
+				if name = key; expanded != nil { // nil has its fault already
+					d.failf("%s: a key must be text", joinPath(path, key))
+				}
+			}
 			object[name] = t.expand(d, joinPath(path, name), tree[key])
 		}
 		return object
@@ -179,26 +220,29 @@ func (t *template) evaluate(text string) (value any, rest string, err error) {
 }
 
 func (t *template) parameter(name string) (any, error) {
-	var declared map[string]any
-	for _, key := range sortedKeys(t.parameters) {
-		if strings.EqualFold(key, name) {
-			name, declared = key, objectOf(t.parameters[key])
-		}
+	declared := objectOf(anyCase(t.parameters, name))
+	byDefault := anyCase(declared, "defaultValue")
+	overrides := func(file map[string]any) bool {
+		given := objectOf(anyCase(file, name))
+		value := anyCase(given, "value")
+		return anyCase(given, "reference") != nil || value != nil && !reflect.DeepEqual(value, byDefault)
 	}
 	switch {
-	case declared["defaultValue"] == nil:
+	case slices.ContainsFunc(t.given, overrides):
+		return nil, fmt.Errorf("a parameter file gives the parameter %s another value; make that its defaultValue, or remove the field and supply it with valuesFrom", name)
+	case byDefault == nil:
 		return nil, fmt.Errorf("the parameter %s has no defaultValue; give it one, or remove the field and supply it with valuesFrom", name)
 	case slices.Contains(t.evaluating, name):
 		return nil, fmt.Errorf("the parameter %s is defined by itself", name)
 	}
 	var inner draft
 	t.evaluating = append(t.evaluating, name)
-	value := t.expand(&inner, "", declared["defaultValue"])
+	value := t.expand(&inner, "", byDefault)
 	t.evaluating = t.evaluating[:len(t.evaluating)-1]
 	if len(inner.faults) > 0 {
 		return nil, fmt.Errorf("in the default of %s: %s", name, inner.faults[0])
 	}
-	t.secure = t.secure || strings.HasPrefix(strings.ToLower(textOf(declared["type"])), "secure")
+	t.secure = t.secure || strings.HasPrefix(strings.ToLower(textOf(anyCase(declared, "type"))), "secure")
 	return value, nil
 }
 

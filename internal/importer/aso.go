@@ -43,6 +43,8 @@ type asoDraft struct {
 	ids map[asoKey]string
 	// rootRule reads the keys that ASO gives as a Service Bus namespace's own.
 	rootRule *asoDraft
+	// policyUnseen says that it takes its policy from a Namespace which it names, and which the input lacks.
+	policyUnseen bool
 }
 
 // asoLink is a field that is to hold the new name of another object.
@@ -73,12 +75,14 @@ func convertASO(j *job) {
 			drafts = append(drafts, d.rootRule)
 		}
 	}
+	checkSubscriptions(drafts)
+	j.skipCredentials(objects)
 
 	names, converted := asoNames(drafts), map[asoKey]bool{}
 	for _, d := range drafts {
 		converted[d.key] = converted[d.key] || len(d.faults) == 0
 	}
-	accounts := map[string]bool{}
+	accounts, unseen, fromARM := map[string]bool{}, map[string]bool{}, maps.Clone(j.emitted)
 	for _, d := range drafts {
 		if d.Name = names[d.key]; d.Name != d.key.name {
 			d.warnf("it is now called %s, because an object of another kind has its name", d.Name)
@@ -86,11 +90,19 @@ func convertASO(j *job) {
 		for _, link := range d.links {
 			if *link.name = names[link.to]; !converted[link.to] {
 				d.warnf("%s is not in the output; this waits until there is an AzureResource %s for it", link.to, *link.name)
+			} else if other, taken := fromARM[objectID{kindAzureResource, d.Namespace, *link.name}]; taken {
+				d.failf("it refers to %s, whose name is taken by %s; rename or remove one", link.to, other.where)
 			}
 		}
 		if j.emitDraft(&d.draft) {
 			accounts[cmp.Or(d.Spec.Account, "default")] = true
+			if d.policyUnseen {
+				unseen[d.Namespace] = true
+			}
 		}
+	}
+	if len(unseen) > 0 {
+		j.notef(Warning, "", "a reconcile-policy is missed where its Namespace is not in the input; add, in a file of their own: %s", strings.Join(sortedKeys(unseen), ", "))
 	}
 	if len(accounts) > 0 {
 		j.notef(Warning, "", "make an AzureAccount for each credential of Azure Service Operator: %s", strings.Join(sortedKeys(accounts), ", "))
@@ -123,42 +135,6 @@ func asoNames(drafts []*asoDraft) map[asoKey]string {
 		}
 	}
 	return names
-}
-
-func (d *asoDraft) readMetadata(obj *object, j *job) {
-	d.Namespace, d.Labels, d.Annotations = d.key.namespace, obj.GetLabels(), obj.GetAnnotations()
-	policy, credential := d.Annotations[asoPrefix+"reconcile-policy"], d.Annotations[asoPrefix+"credential-from"]
-	for _, other := range j.objects {
-		switch {
-		case other.is("", "Namespace") && other.GetName() == d.Namespace:
-			policy = cmp.Or(policy, other.GetAnnotations()[asoPrefix+"reconcile-policy"])
-		case other.is("", "Secret") && other.GetName() == asoCredential && cmp.Or(other.GetNamespace(), j.Namespace) == d.Namespace:
-			credential = cmp.Or(credential, asoCredential)
-		}
-	}
-	var ok bool
-	if d.Spec.Policy, ok = asoPolicies[policy]; !ok {
-		d.failf("the reconcile-policy %q is not manage, skip or detach-on-delete", policy)
-	}
-	if credential != "" {
-		// Accounts have no namespace, and Secrets of one name in two namespaces are two credentials.
-		if !strings.Contains(credential, "/") && d.Namespace != "" {
-			credential = d.Namespace + "/" + credential
-		}
-		d.Spec.Account = strings.ReplaceAll(credential, "/", ".")
-	}
-	for _, key := range sortedKeys(d.Annotations) {
-		switch name, ours := strings.CutPrefix(key, asoPrefix); name {
-		case "reconcile-policy", "credential-from", "resource-id", "operator-namespace", "latest-reconciled-generation", "poller-resume-token", "poller-resume-id":
-		default:
-			if ours {
-				d.failf("the annotation %s has no counterpart; remove it", key)
-			}
-		}
-	}
-	isASOs := func(key, _ string) bool { return strings.HasPrefix(key, asoPrefix) }
-	maps.DeleteFunc(d.Labels, isASOs)
-	maps.DeleteFunc(d.Annotations, isASOs)
 }
 
 func (d *asoDraft) readSpec(obj *object, kind asoKind) {

@@ -66,6 +66,9 @@ func (d *asoDraft) unflatten(from, to string, object map[string]any, fields asoF
 			d.failf("%s is not in Skein's table for this kind; remove it, and add it to the result's body", joinPath(from, key))
 			continue
 		}
+		if fromConfig && object[name] != nil {
+			d.failf("%s: set only one of %s and %s", from, name, key)
+		}
 		into, path := body, to
 		if field.lifted {
 			if body["properties"] == nil {
@@ -128,6 +131,11 @@ func (d *asoDraft) readKeyRef(at string, tree any) *v1alpha1.KeyRef {
 func (d *asoDraft) mapByID(from string, items []any) map[string]any {
 	byID := map[string]any{}
 	for i, item := range items {
+		for _, key := range sortedKeys(objectOf(item)) {
+			if key != "reference" {
+				d.failf("%s[%d].%s is not in Skein's table for this kind; remove it", from, i, key)
+			}
+		}
 		at := fmt.Sprintf("%s[%d].reference", from, i)
 		target, id := d.readReference(at, objectOf(item)["reference"], "")
 		if id = cmp.Or(id, d.ids[target]); id == "" && target.name != "" {

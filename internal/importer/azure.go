@@ -16,6 +16,7 @@ import (
 const (
 	kindAzureResource = "AzureResource"
 	typeGroup         = "Microsoft.Resources/resourceGroups"
+	typeDeployment    = "Microsoft.Resources/deployments"
 )
 
 // These three stand in for the CRD's CEL rules.
@@ -84,6 +85,9 @@ func (j *job) emitDraft(d *draft) bool {
 		return false
 	}
 	d.findSecrets("", "", d.body)
+	if strings.EqualFold(d.Spec.Type, "Microsoft.KeyVault/vaults/secrets") {
+		d.findSecrets("properties.value", "secret", objectOf(d.body["properties"])["value"])
+	}
 	for _, warning := range d.warnings {
 		j.notef(Warning, d.where, "%s", warning)
 	}
@@ -91,7 +95,7 @@ func (j *job) emitDraft(d *draft) bool {
 }
 
 var (
-	secretName = regexp.MustCompile(`(?i)(password|passwd|pwd|passphrase|secret|token|credentials?|connection_?string|customdata|` +
+	secretName = regexp.MustCompile(`(?i)(password|passwd|pwd|passphrase|secret|token|credentials?|connection_?string|customdata|protectedsettings|` +
 		`(access|account|admin|api|auth|authorization|encryption|instrumentation|license|master|primary|private|sas|secondary|shared|storage|subscription|workspace)[-_]?key)\d?$`)
 	secretText = regexp.MustCompile(`(?i)\b(accountkey|sharedaccesskey|accesskey|password|pwd|secret|sig)=|PRIVATE KEY-----|://[^/\s:@]*:[^/\s@]+@`)
 )
@@ -102,19 +106,18 @@ func (d *draft) findSecrets(path, name string, tree any) {
 	case map[string]any:
 		for _, key := range sortedKeys(tree) {
 			under := key
-			if key == "value" { // as in lists of settings: {name: DB_PASSWORD, value: …}
-				under = name + textOf(tree["name"])
-			} else if key == "secureValue" || strings.EqualFold(name, "protectedSettings") {
+			switch {
+			case strings.EqualFold(name, "protectedSettings"): // at any depth
+				under = name
+			case key == "secureValue", key == "value" && name == "secrets":
 				under = "secret"
+			case key == "value": // as in lists of settings: {name: DB_PASSWORD, value: …}
+				under = name + textOf(tree["name"])
 			}
 			d.findSecrets(joinPath(path, key), under, tree[key])
 		}
 	case []any:
 		for i, item := range tree {
-			if _, ok := item.(map[string]any); ok && name == "secrets" {
-				d.findSecrets(fmt.Sprintf("%s[%d].value", path, i), "secret", objectOf(item)["value"])
-				continue
-			}
 			d.findSecrets(fmt.Sprintf("%s[%d]", path, i), name, item)
 		}
 	case string:
@@ -139,6 +142,16 @@ func joinPath(path, key string) string {
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+// anyCase looks up a key as ARM does, whatever its case.
+func anyCase(object map[string]any, name string) any {
+	for _, key := range sortedKeys(object) {
+		if strings.EqualFold(key, name) {
+			return object[key]
+		}
+	}
+	return nil
+}
 
 // textOf and objectOf give the zero value for a tree of another type.
 func textOf(tree any) string {

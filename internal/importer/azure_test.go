@@ -50,7 +50,7 @@ func TestARM(t *testing.T) {
 		{"one name for two resources", shown("", `"location": "w"`) + shown("/providers/A.B/c/G", `"properties": {}`), []string{`"azureName":"g"`, `"owner":{"name":"g-`}},
 		{"one resource twice is one", shown("", `"location": "w"`) + shown("", `"location": "w"`), []string{"g {"}},
 		{"half an ID is named", shown("/providers/A.B", `"properties": {}`), []string{"is not the ID"}},
-		{"another owner's mark is not copied", shown("", `"tags": {"skein-owner": "o"}`), []string{`"2021-04-01","type"`, `adoptFrom to "o"`}},
+		{"another owner's mark is not copied", shown("", `"location": "w", "tags": {"skein-owner": "o"}`), []string{`"body":{"location":"w"}`, `adoptFrom to "o"`}},
 		{"secrets are found by name and by text", shown("/providers/A.B/c/x", `"properties": {"adminPassword": "hunter2", "env": [{"name": "API_KEY", "value": "hunter2"}], "keyType": "k", "url": "a://u:hunter2@h"}`),
 			[]string{"x {", "properties.adminPassword looks", "properties.env[0].value looks", "properties.url looks"}},
 		{"a parameter keeps its type", value("[parameters('N')]"), []string{`"v":3`}},
@@ -94,7 +94,7 @@ func TestASO(t *testing.T) {
 		{"a misspelt policy does not become Manage", object("resources", "ResourceGroup", asoPrefix+"reconcile-policy: Skip", ""), []string{`reconcile-policy "Skip"`}},
 		{"an unknown annotation is named", object("resources", "ResourceGroup", asoPrefix+"reconcile-policy-if-exists: skip", ""), []string{"has no counterpart"}},
 		{"a namespace gives its policy", storage("") + "---\n{apiVersion: v1, kind: Namespace, metadata: {name: ns, annotations: {" + asoPrefix + "reconcile-policy: skip}}}", []string{`"policy":"Observe"`}},
-		{"and its credential", storage("") + "---\n{apiVersion: v1, kind: Secret, metadata: {name: aso-credential, namespace: ns}}", []string{`"account":"ns.aso-credential"`, "Secret's values"}},
+		{"and its credential", storage("") + "---\n{apiVersion: v1, kind: Secret, metadata: {name: aso-credential, namespace: ns}}", []string{`"account":"ns.aso-credential"`, "an AzureAccount replaces"}},
 	} {
 		t.Run(tc.name, func(t *testing.T) { expect(t, azureOutcome(t, tc.text), tc.want) })
 	}

@@ -28,7 +28,7 @@ type file struct {
 }
 
 var (
-	manifestPattern = regexp.MustCompile(`\A\s*[{[]|(?m)^[ \t{-]*["']?(apiVersion|kind)["']?[ \t]*:`)
+	manifestPattern = regexp.MustCompile(`\A\s*[{[]|(?m)^[ \t{-]*["']?(apiVersion|kind)["']?[ \t]*:|^[ -]*id: /subscriptions/`)
 	zoneFilePattern = regexp.MustCompile(`(?im)^\$(ORIGIN|TTL|GENERATE|INCLUDE)\s|^\S*[ \t]+(\d\w*[ \t]+)?(IN[ \t]+(\d\w*[ \t]+)?)?(?-i:SOA|NS|A|AAAA|CNAME|MX|TXT|PTR|SRV)[ \t]`)
 )
 

@@ -116,9 +116,11 @@ func Import(paths []string, stdin io.Reader, opts Options) (*Result, error) {
 	}
 	j := &job{Options: opts, emitted: map[objectID]emission{}}
 	for _, f := range files {
-		if f.isManifest() {
+		switch {
+		case j.readAzError(f):
+		case f.isManifest():
 			j.readManifests(f)
-		} else {
+		default:
 			j.zones = append(j.zones, f)
 		}
 	}

@@ -8,10 +8,11 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
+	yamlv3 "go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 	kjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
 
@@ -60,6 +61,9 @@ func (j *job) readManifests(f *file) {
 
 // decodeDocument reads one YAML document, or JSON values in a row, as jq prints them.
 func decodeDocument(text string) (trees []any, err error) {
+	if !utf8.ValidString(text) { // JSON's decoder would replace the bytes in silence
+		return nil, errors.New("the text is not UTF-8; save the file in that encoding")
+	}
 	var values []json.RawMessage
 	decoder := json.NewDecoder(strings.NewReader(text))
 	for err == nil {
@@ -70,22 +74,36 @@ func decodeDocument(text string) (trees []any, err error) {
 	}
 	if !errors.Is(err, io.EOF) {
 		comment := strings.HasPrefix(strings.TrimSpace(text[decoder.InputOffset():]), "#")
-		if len(values) > 1 || len(values) == 1 && values[0][0] == '{' && !comment {
+		if len(values) > 1 || len(values) == 1 && (values[0][0] == '{' || values[0][0] == '[') && !comment {
 			return nil, fmt.Errorf("JSON value %d: %w", len(values)+1, err) // YAML would stop after the first
 		}
 		value, err := yaml.YAMLToJSONStrict([]byte(text))
 		if err != nil {
 			return nil, err
 		}
+		if !isOneDocument(text) {
+			return nil, errors.New("more follows the first value; put --- between documents")
+		}
 		values = []json.RawMessage{value}
 	}
 	trees = make([]any, len(values))
 	for i, value := range values {
-		if err := utiljson.Unmarshal(value, &trees[i]); err != nil {
+		duplicates, err := kjson.UnmarshalStrict(value, &trees[i], kjson.DisallowDuplicateFields)
+		if err := errors.Join(append(duplicates, err)...); err != nil {
 			return nil, err
 		}
 	}
 	return trees, nil
+}
+
+// isOneDocument reports whether [yaml.YAMLToJSONStrict], which stops after one document, reads all of some text.
+func isOneDocument(text string) bool {
+	decoder := yamlv3.NewDecoder(strings.NewReader(text))
+	err := decoder.Decode(&yamlv3.Node{})
+	if err == nil {
+		err = decoder.Decode(&yamlv3.Node{})
+	}
+	return errors.Is(err, io.EOF)
 }
 
 // readObject reads an object, or a list of them. The items of a typed list have their kind from it.
@@ -97,7 +115,10 @@ func (j *job) readObject(where string, tree any, implied metav1.TypeMeta) {
 		return
 	}
 	content, _ := tree.(map[string]any)
-	if doc := (armDocument{where, content}); doc.isResource() || doc.isTemplate() {
+	if j.readARMError(where, content) {
+		return
+	}
+	if doc := (armDocument{where, content}); doc.isResource() || doc.isTemplate() || doc.isParameters() {
 		j.arm = append(j.arm, doc)
 		return
 	}
@@ -113,8 +134,8 @@ func (j *job) readObject(where string, tree any, implied metav1.TypeMeta) {
 		obj.SetAPIVersion(implied.APIVersion)
 		obj.SetKind(implied.Kind)
 	}
-	if obj.GetKind() == "" || obj.GetAPIVersion() == "" {
-		j.notef(Lost, where, "this is not a Kubernetes object: it needs an apiVersion and a kind")
+	if obj.GetKind() == "" || obj.GetAPIVersion() == "" || azureVersionPattern.MatchString(obj.GetAPIVersion()) {
+		j.notef(Lost, where, "this is not a Kubernetes object with an apiVersion and a kind, an ARM template with a $schema, or what `az resource show` prints")
 		return
 	}
 	if kind, isList := strings.CutSuffix(obj.GetKind(), "List"); isList && obj.GetName() == "" {
