@@ -48,6 +48,7 @@ type AzureResourceSpec struct {
 	// Adopt takes over a resource that exists and has no owner.
 	Adopt bool `json:"adopt,omitempty"`
 	// AdoptFrom takes over a resource whose tag skein-owner has this value. Its former owner then leaves it alone.
+	// For a type with no tags, it lets adopt work inside a resource of another cluster that has this tag.
 	// +kubebuilder:validation:MaxLength=256
 	AdoptFrom string `json:"adoptFrom,omitempty"`
 	// OnSoftDeleted says what to do if a deleted key vault of this ID still holds the name. Purge destroys its contents for good.
@@ -166,6 +167,14 @@ type AzureResourceStatus struct {
 	// Drift names the fields that were last found changed in Azure. Under Observe, it names those that differ from the body.
 	// +listType=atomic
 	Drift []string `json:"drift,omitempty"`
+	// WouldRemove names, under Observe, the fields that Azure has and a write of the body would omit. Azure's defaults are among them.
+	// +listType=atomic
+	WouldRemove []string `json:"wouldRemove,omitempty"`
+	// Repairs counts the reads in a row after which the same field had to be put back.
+	// +optional
+	Repairs AzureRepairs `json:"repairs,omitzero"`
+	// Refreshed is the value of the annotation skein.dev/refresh that was last acted on.
+	Refreshed string `json:"refreshed,omitempty"`
 	// Exported names the objects that hold the exports, as KIND/NAME.
 	// +listType=atomic
 	Exported []string `json:"exported,omitempty"`
@@ -184,6 +193,22 @@ type AzureClaim struct {
 	APIVersion string `json:"apiVersion"`
 	// Unproven says that a create with the owner tag may not have arrived, so a resource without the tag is someone else's.
 	Unproven bool `json:"unproven,omitempty"`
+	// Ancestor says whose cluster a resource with no tags was in when it was last written.
+	Ancestor *AzureAncestor `json:"ancestor,omitempty"`
+}
+
+// AzureAncestor is the nearest resource that holds another and has the tag skein-owner.
+type AzureAncestor struct {
+	// Tag is empty if there is no such resource.
+	Tag string `json:"tag,omitempty"`
+	// APIVersion is that in which to read what an extension resource extends.
+	APIVersion string `json:"apiVersion,omitempty"`
+}
+
+// AzureRepairs is a run of repairs, which a change of the spec ends.
+type AzureRepairs struct {
+	Count      int32 `json:"count,omitempty"`
+	Generation int64 `json:"generation,omitempty"`
 }
 
 // AzureOperation is a long-running operation. It is saved before it is begun, and so may have no token.

@@ -14,14 +14,13 @@ import (
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/azure/arm"
-	"github.com/skein-project/skein/internal/azure/body"
 	"github.com/skein-project/skein/internal/azure/plan"
 	"github.com/skein-project/skein/internal/azure/scope"
 	"github.com/skein-project/skein/internal/kube"
 )
 
 const (
-	// resourcesAPI is the version in which a group's contents are listed.
+	// resourcesAPI is the version in which a group is read, and its contents are listed.
 	resourcesAPI = "2021-04-01"
 	// leaveIt ends the message of a delete that cannot go on.
 	leaveIt = "; to leave the resource in Azure instead, set spec.policy to DetachOnDelete"
@@ -32,9 +31,9 @@ func (p *pass) finalize(ctx context.Context) (err error) {
 	if !controllerutil.ContainsFinalizer(p.res, finalizer) {
 		return kube.Waitf("Deleting", "Skein is done with the object, which waits for other finalizers")
 	}
-	switch policy := p.res.Spec.Policy; {
+	switch {
 	case p.res.Status.Claim == nil:
-	case policy == v1alpha1.AzureObserve, policy == v1alpha1.AzureDetachOnDelete:
+	case detaches(p.res):
 		err = p.detach(ctx)
 	default:
 		err = p.remove(ctx)
@@ -47,10 +46,29 @@ func (p *pass) finalize(ctx context.Context) (err error) {
 	return kube.SetFinalizer(ctx, p.client, p.res, finalizer, false)
 }
 
-func (p *pass) remove(ctx context.Context) (err error) {
-	if err := p.deleteChildren(ctx); err != nil {
+// detaches reports whether an object leaves its resource in Azure when it is deleted.
+func detaches(res *v1alpha1.AzureResource) bool {
+	return res.Spec.Policy == v1alpha1.AzureObserve || res.Spec.Policy == v1alpha1.AzureDetachOnDelete
+}
+
+func (p *pass) remove(ctx context.Context) error {
+	children, err := p.children(ctx)
+	if err != nil {
 		return err
 	}
+	if scope.IsGroup(p.res.Status.ID) && slices.ContainsFunc(children, func(child v1alpha1.AzureResource) bool { return child.DeletionTimestamp.IsZero() }) {
+		if err := p.checkGroupCanGo(ctx); err != nil {
+			return err
+		}
+	}
+	if err := p.deleteChildren(ctx, children); err != nil {
+		return err
+	}
+	return p.attemptByClaim(ctx, "delete", p.deleteInAzure)
+}
+
+// attemptByClaim is attempt, for a step of a deletion.
+func (p *pass) attemptByClaim(ctx context.Context, step string, do func(context.Context) error) (err error) {
 	if p.account, err = p.accounts.get(ctx, p.res.Status.Claim.Account); err != nil {
 		var specErr error
 		if p.account, specErr = p.accounts.get(ctx, accountName(p.res)); specErr != nil { // the account may have been replaced
@@ -63,21 +81,24 @@ func (p *pass) remove(ctx context.Context) (err error) {
 	if p.memo.problem == nil {
 		p.memo.until = time.Time{} // only a wait stands: an object goes on the strength of a read
 	}
-	_, err = p.attempt(ctx, fmt.Sprint("delete ", p.res.Generation), p.deleteInAzure)
+	_, err = p.attempt(ctx, fmt.Sprint(step, " ", p.res.Generation), do)
 	return err
+}
+
+// children returns the objects that are deleted with this one.
+func (p *pass) children(ctx context.Context) ([]v1alpha1.AzureResource, error) {
+	users, err := p.find(ctx, byUse, useKey(resourceKind.Kind, p.res.Namespace, p.res.Name))
+	return slices.DeleteFunc(users, func(user v1alpha1.AzureResource) bool { return !goesWith(&user, p.res) }), err
+}
+
+func goesWith(child, owner *v1alpha1.AzureResource) bool {
+	return ownerName(child) == owner.Name && !controllerutil.ContainsFinalizer(owner, metav1.FinalizerOrphanDependents) &&
+		slices.ContainsFunc(child.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.UID == owner.UID })
 }
 
 // deleteChildren deletes the objects that this one owns, and waits until no object has a resource inside its own.
 // Kubernetes would delete them only after their owner.
-func (p *pass) deleteChildren(ctx context.Context) error {
-	users, err := p.find(ctx, byUse, useKey(resourceKind.Kind, p.res.Namespace, p.res.Name))
-	if err != nil {
-		return err
-	}
-	children := slices.DeleteFunc(users, func(user v1alpha1.AzureResource) bool {
-		return ownerName(&user) != p.res.Name || controllerutil.ContainsFinalizer(p.res, metav1.FinalizerOrphanDependents) ||
-			!slices.ContainsFunc(user.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.UID == p.res.UID })
-	})
+func (p *pass) deleteChildren(ctx context.Context, children []v1alpha1.AzureResource) error {
 	var names []string
 	for _, child := range children {
 		if err := kube.Delete(ctx, p.client, &child); err != nil {
@@ -93,7 +114,7 @@ func (p *pass) deleteChildren(ctx context.Context) error {
 		names = append(names, nameOf(&other))
 	}
 	if len(names) > 0 {
-		return kube.Waitf("InUse", "the AzureResource %s is inside it; delete that first", slices.Min(names))
+		return objectInside(slices.Min(names))
 	}
 	return err
 }
@@ -108,19 +129,24 @@ func (p *pass) deleteInAzure(ctx context.Context) error {
 	id, apiVersion := status.ID, status.Claim.APIVersion
 	have, err := p.read(ctx, id, apiVersion)
 	op := status.Operation
-	switch tag := have.Text(ownerTagPath); {
+	switch {
 	case err != nil:
 		return err
 	case have == nil && writing && op != nil && op.Kind != v1alpha1.AzurePurge && p.memo.waits < maxLag:
 		return progressOf(op, 0)
-	case have == nil, tag != p.ownerTag() && (tag != "" || status.Claim.Unproven):
+	case !p.owns(p.res, have):
 		return nil
 	case stateOf(have) == plan.Busy:
 		return busy(have, op)
 	case op != nil && op.Kind == v1alpha1.AzureDelete && op.Succeeded && p.memo.waits < maxLag:
 		return progressOf(op, 0)
 	}
-	if err := p.checkEmpty(ctx); err != nil {
+	if have.Text(ownerTagPath) == "" {
+		if lineage, _, err := p.lineage(ctx, apiVersion, have); err != nil || lineage.Held() {
+			return err
+		}
+	}
+	if err := p.checkEmpty(ctx, nil, status.Detached); err != nil {
 		return err
 	}
 	status.Operation = nil
@@ -139,35 +165,8 @@ func (p *pass) deleteInAzure(ctx context.Context) error {
 }
 
 func (p *pass) ownerIsGoing(ctx context.Context) bool {
-	var owner v1alpha1.AzureResource
-	err := p.client.Get(ctx, client.ObjectKey{Namespace: p.res.Namespace, Name: ownerName(p.res)}, &owner)
-	return err == nil && !owner.DeletionTimestamp.IsZero()
-}
-
-// checkEmpty refuses a delete that would take along something which is not Skein's to delete.
-func (p *pass) checkEmpty(ctx context.Context) error {
-	var left []string
-	if id := p.res.Status.ID; scope.IsGroup(id) {
-		contents, err := p.account.List(ctx, id+"/resources", resourcesAPI)
-		if err != nil {
-			return err
-		}
-		for _, text := range contents {
-			resource, _ := body.Parse(text) // what cannot be read is in the group all the same
-			left = append(left, resource.Text("id"))
-		}
-	}
-	for _, detached := range p.res.Status.Detached {
-		if text, err := p.account.Get(ctx, detached.ID, detached.APIVersion); err != nil {
-			return err
-		} else if text != nil {
-			left = append(left, detached.ID)
-		}
-	}
-	if len(left) > 0 {
-		return kube.Waitf("InUse", "deleting it would also delete what is not Skein's to delete, such as %s; delete or move that first", slices.Min(left))
-	}
-	return nil
+	owner := p.ownerOf(ctx, p.res)
+	return owner != nil && !owner.DeletionTimestamp.IsZero()
 }
 
 // detach notes a resource that stays in Azure in the status of the objects that hold it.

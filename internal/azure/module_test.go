@@ -49,9 +49,14 @@ type story struct {
 
 func newStory(t *testing.T, cluster *testenv.Cluster, name string) *story {
 	s := &story{T: t, cluster: cluster, azure: armtest.Start(t), namespace: name, group: "/subscriptions/" + armtest.Subscription + "/resourceGroups/" + name}
-	s.account, s.secret = s.azure.Account(name)
-	cluster.MustCreate(t, &corev1.Namespace{ObjectMeta: testenv.Named("", name)}, s.secret, s.account)
+	s.join()
 	return s
+}
+
+// join gives the story's cluster the namespace and the account.
+func (s *story) join() {
+	s.account, s.secret = s.azure.Account(s.namespace)
+	s.cluster.MustCreate(s, &corev1.Namespace{ObjectMeta: testenv.Named("", s.namespace)}, s.secret, s.account)
 }
 
 // make creates an object from pieces of its spec in YAML, of which later ones add to earlier ones.
@@ -163,6 +168,8 @@ func TestModule(t *testing.T) {
 		"family": storyFamily, "drift": storyDrift, "midway": storyMidway, "faults": storyFaults,
 		"ownership": storyOwnership, "guards": storyGuards, "wiring": storyWiring, "accounts": storyAccounts,
 		"doubt": storyDoubt, "vault": storyVault, "edits": storyEdits,
+		"takeover": storyTakeover, "guest": storyGuest, "extension": storyExtension, "preview": storyPreview,
+		"blocked": storyBlocked, "implicit": storyImplicit, "together": storyTogether,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -402,6 +409,7 @@ func storyGuards(s *story) {
 	s.azure.Edit(stranger, `{"location": "westeurope"}`)
 
 	s.delete(rg)
+	s.delete(network)
 	s.await(network, "InUse", "subnets/sub")
 	s.azure.Remove(subnet.Status.ID)
 	s.await(rg, "InUse", "stranger")

@@ -104,5 +104,6 @@ func progressOf(op *v1alpha1.AzureOperation, after time.Duration) error {
 func (p *pass) unclaim() {
 	status := &p.res.Status
 	status.Claim, status.Operation, status.Signature, status.Baseline = nil, nil, "", nil
+	status.Repairs = v1alpha1.AzureRepairs{}
 	p.memory.release(scope.Key(status.ID), p.res.UID)
 }

@@ -16,13 +16,21 @@ import (
 // ownerTagPath leads to the tag that says whose a resource is. It is stored in Azure, so it must never change.
 const ownerTagPath = "tags.skein-owner"
 
-// ownerTag is this object's value of the owner tag. A tag holds 256 characters.
-func (p *pass) ownerTag() string {
-	tag := p.clusterID + "/" + nameOf(p.res)
+func (p *pass) ownerTag() string { return p.tagOf(p.res) }
+
+// tagOf is an object's value of the owner tag. A tag holds 256 characters.
+func (r *resources) tagOf(res *v1alpha1.AzureResource) string {
+	tag := r.clusterID + "/" + nameOf(res)
 	if len(tag) > 256 {
 		return tag[:246] + kube.Digest(tag)
 	}
 	return tag
+}
+
+// owns reports whether a resource's tag bears out an object's claim to it.
+func (r *resources) owns(res *v1alpha1.AzureResource, have body.Document) bool {
+	tag := have.Text(ownerTagPath)
+	return have != nil && (tag == r.tagOf(res) || tag == "" && !res.Status.Claim.Unproven)
 }
 
 // title returns what this object knows of who owns a resource, which is nil if it does not exist.
@@ -36,12 +44,16 @@ func (p *pass) title(have body.Document) plan.Title {
 }
 
 // standing says whose a resource is, and if it is not this object's, why.
-func (p *pass) standing(ctx context.Context, id string, have body.Document) (standing plan.Standing, refusal, err error) {
+func (p *pass) standing(ctx context.Context, w wish, have body.Document) (standing plan.Standing, refusal, err error) {
+	id := w.id
 	claimants, err := p.find(ctx, byClaim, scope.Key(id))
 	title := p.title(have)
 	refusal = kube.Waitf("Held", "%s belongs to %.256q, as its tag skein-owner says; to take it over, give that as spec.adoptFrom", id, title.Tag)
 	if title.Ceded && title.Tag == "" {
 		refusal = kube.Waitf("Held", "another owner took %s over, and has let go of it; delete this object, or change its spec to have the resource again", id)
+		if !w.tagged() {
+			refusal = wentWithAncestor(id)
+		}
 	}
 	for _, other := range claimants {
 		// Only restored objects can both have a claim. The older keeps it.

@@ -53,19 +53,23 @@ func (r *resources) sync(ctx context.Context, res *v1alpha1.AzureResource) (kube
 	memo, remembered := r.memory.memo(res.UID)
 	p := &pass{resources: r, res: res, memo: memo}
 	if !res.DeletionTimestamp.IsZero() {
+		p.noteRefresh()
 		return kube.Ready{}, p.finalize(ctx)
 	}
 	if err := p.saveMetadata(ctx); err != nil {
 		return kube.Ready{}, err
+	}
+	refresh, observing := p.noteRefresh(), res.Spec.Policy == v1alpha1.AzureObserve
+	if !observing {
+		res.Status.WouldRemove = nil
 	}
 	w, err := p.gather(ctx)
 	if err != nil {
 		return kube.Ready{}, err
 	}
 
-	observing := res.Spec.Policy == v1alpha1.AzureObserve
 	wish := fmt.Sprint(res.Generation, " ", w.signature)
-	if settled := kube.NotReady(res) == "" && (observing || res.Status.Signature == w.signature); settled && !remembered {
+	if settled := kube.NotReady(res) == "" && (observing || res.Status.Signature == w.signature); settled && !remembered && !refresh {
 		memo.wish, memo.until = wish, nextRead(res.UID, r.Interval, time.Now()) // a restart is no reason to read
 	}
 	if memo.stands(wish, p.account) && memo.problem == nil {
@@ -86,21 +90,29 @@ func (r *resources) sync(ctx context.Context, res *v1alpha1.AzureResource) (kube
 	return ready, err
 }
 
+// noteRefresh ends the last outcome if the annotation that asks for that has changed, and reports whether it has.
+func (p *pass) noteRefresh() bool {
+	asked := p.res.Annotations[v1alpha1.AnnotationRefresh]
+	if asked == p.res.Status.Refreshed {
+		return false
+	}
+	p.res.Status.Refreshed, p.memo.until, p.memo.failures = asked, time.Time{}, 0
+	return true
+}
+
 // saveMetadata gives an object its finalizer, and a reference to the owner that it names.
 func (p *pass) saveMetadata(ctx context.Context) error {
 	before := p.res.DeepCopy()
 	controllerutil.AddFinalizer(p.res, finalizer)
-	var owner v1alpha1.AzureResource
-	name := ownerName(p.res)
-	found := name != "" && name != p.res.Name && p.client.Get(ctx, client.ObjectKey{Namespace: p.res.Namespace, Name: name}, &owner) == nil
-	if found && p.res.Status.Claim != nil && !scope.Contains(owner.Status.ID, p.res.Status.ID) {
-		found = false // the edit is refused, and deleting that object must not delete this one
+	name, owner := ownerName(p.res), p.ownerOf(ctx, p.res)
+	if owner != nil && p.res.Status.Claim != nil && !scope.Contains(owner.Status.ID, p.res.Status.ID) {
+		owner = nil // the edit is refused, and deleting that object must not delete this one
 	}
 	p.res.OwnerReferences = slices.DeleteFunc(p.res.OwnerReferences, func(ref metav1.OwnerReference) bool {
 		return ref.Kind == resourceKind.Kind && ref.APIVersion == resourceKind.GroupVersion().String() && ref.Name != name
 	})
-	if found && owner.DeletionTimestamp.IsZero() {
-		if err := controllerutil.SetOwnerReference(&owner, p.res, p.client.Scheme()); err != nil {
+	if owner != nil && owner.DeletionTimestamp.IsZero() {
+		if err := controllerutil.SetOwnerReference(owner, p.res, p.client.Scheme()); err != nil {
 			return err
 		}
 	}
@@ -118,6 +130,15 @@ func ownerName(res *v1alpha1.AzureResource) string {
 		return ""
 	}
 	return res.Spec.Owner.Name
+}
+
+// ownerOf returns the cached object that one names as its owner, or nil. It must not be modified.
+func (r *resources) ownerOf(ctx context.Context, res *v1alpha1.AzureResource) *v1alpha1.AzureResource {
+	owner, name := &v1alpha1.AzureResource{}, ownerName(res)
+	if name == "" || name == res.Name || r.client.Get(ctx, client.ObjectKey{Namespace: res.Namespace, Name: name}, owner, client.UnsafeDisableDeepCopy) != nil {
+		return nil
+	}
+	return owner
 }
 
 func accountName(res *v1alpha1.AzureResource) string { return cmp.Or(res.Spec.Account, defaultAccount) }

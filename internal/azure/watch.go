@@ -107,7 +107,8 @@ func setupResources(ctx context.Context, mgr ctrl.Manager, opts Options, account
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.AzureResource{}, builder.WithPredicates(predicate.Funcs{
 			UpdateFunc: func(e event.UpdateEvent) bool {
-				return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() || len(e.ObjectNew.GetFinalizers()) < len(e.ObjectOld.GetFinalizers())
+				return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() || len(e.ObjectNew.GetFinalizers()) < len(e.ObjectOld.GetFinalizers()) ||
+					e.ObjectOld.GetAnnotations()[v1alpha1.AnnotationRefresh] != e.ObjectNew.GetAnnotations()[v1alpha1.AnnotationRefresh]
 			},
 			DeleteFunc: func(e event.DeleteEvent) bool {
 				r.memory.forget(scope.Key(e.Object.(*v1alpha1.AzureResource).Status.ID), e.Object.GetUID())

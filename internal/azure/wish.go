@@ -27,6 +27,9 @@ type wish struct {
 	signature string
 }
 
+// tagged reports whether a write says whose the resource is.
+func (w wish) tagged() bool { return w.body.Text(ownerTagPath) != "" }
+
 func invalid(field string, err error) error { return kube.Waitf("Invalid", "%s: %v", field, err) }
 
 // gather finds the account, and makes and checks the wish.

@@ -16,6 +16,15 @@ func checkName(target ref) *reply {
 	return nil
 }
 
+// checkGrouped refuses a type that lives in a group, or a child of one, anywhere else. ARM looks for it in a group with no name.
+func checkGrouped(target ref) *reply {
+	outermost := strings.Join(strings.SplitN(target.resourceType, "/", 3)[:2], "/")
+	if target.group == "" && kindOf(outermost).located {
+		return refuse(404, "ResourceNotFound", "The Resource '%s/%s' under resource group '<null>' was not found.", target.resourceType, target.name)
+	}
+	return nil
+}
+
 func (s *Server) checkPlace(target ref) *reply {
 	switch {
 	case target.group == "":

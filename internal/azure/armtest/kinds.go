@@ -23,7 +23,7 @@ type kind struct {
 	working     string // provisioningState during a PUT; Updating by default
 	stateless   bool   // has no provisioningState
 	etag        string // the format of its etags, if it has any
-	located     bool   // needs a location
+	located     bool   // needs a location, and a group unless it is one
 
 	defaults, forced string // JSON, under and over the body; {name} and {guid} are the resource's
 	respell          string // a part of ids and types that returns in this case

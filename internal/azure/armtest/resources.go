@@ -28,7 +28,7 @@ func (s *Server) get(c *call, target ref) *reply {
 }
 
 func (s *Server) notFound(target ref) *reply {
-	return cmp.Or(s.checkPlace(target), refuse(404, cmp.Or(kindOf(target.resourceType).notFound, "ResourceNotFound"), "The Resource '%s/%s' was not found.", target.resourceType, target.name))
+	return cmp.Or(checkGrouped(target), s.checkPlace(target), refuse(404, cmp.Or(kindOf(target.resourceType).notFound, "ResourceNotFound"), "The Resource '%s/%s' was not found.", target.resourceType, target.name))
 }
 
 // list answers for a collection, and for the top-level resources of a group or the subscription.
@@ -67,7 +67,7 @@ func (s *Server) put(c *call, target ref) *reply {
 	if err != nil {
 		return refuse(400, "InvalidRequestContent", "The request content was invalid and could not be deserialized: %v.", err)
 	}
-	if r := cmp.Or(checkName(target), s.checkPlace(target), s.checkProvider(target)); r != nil {
+	if r := cmp.Or(checkName(target), checkGrouped(target), s.checkPlace(target), s.checkProvider(target)); r != nil {
 		return r
 	}
 	if r := s.checkIdle(target); r != nil {

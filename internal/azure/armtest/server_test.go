@@ -270,3 +270,14 @@ func TestBucketsRefillAndTokensExpire(t *testing.T) {
 		u.want("GET", group, "", 401, "ExpiredAuthenticationToken")
 	})
 }
+
+func TestWhatLivesInAGroupIsRefusedOutsideOne(t *testing.T) {
+	u := newUser(t)
+	for _, id := range []string{ip, storage, vault, zone, db, vnet + "/subnets/sub"} {
+		id = subscriptionID + strings.TrimPrefix(id, group)
+		u.want("PUT", id, located, 404, "ResourceNotFound", "under resource group")
+		u.want("GET", id, "", 404, "ResourceNotFound", "under resource group")
+	}
+	u.want("GET", subscriptionID+"/providers/Microsoft.Network/publicIPAddresses", "", 200)
+	u.want("PUT", subscriptionID+"/providers/Microsoft.Authorization/roleAssignments/"+Tenant, "{}", 201)
+}

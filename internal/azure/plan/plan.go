@@ -46,6 +46,33 @@ func (t Title) Standing() Standing {
 	return Unowned
 }
 
+// Lineage is what bears on who owns a resource that has no tags: the owner tag of its nearest ancestor that has one.
+type Lineage struct {
+	// Tag is that tag now, and Before what it was at this object's last write. Mine is the one that this object would write.
+	Tag, Before, Mine string
+	Exists, Claimed   bool
+	AdoptFrom         string
+}
+
+// AtHome reports whether the ancestor is this cluster's.
+func (l Lineage) AtHome() bool { return clusterOf(l.Tag) == clusterOf(l.Mine) }
+
+// Held reports whether the resource is another cluster's. Anyone may make a new one, as in a shared network.
+func (l Lineage) Held() bool {
+	switch {
+	case l.Tag == "", l.AtHome():
+		return false
+	case l.Claimed:
+		return clusterOf(l.Tag) != clusterOf(l.Before)
+	}
+	return l.Exists && l.Tag != l.AdoptFrom
+}
+
+func clusterOf(tag string) string {
+	cluster, _, _ := strings.Cut(tag, "/")
+	return cluster
+}
+
 // State is a resource's provisioning state.
 type State int
 

@@ -27,6 +27,32 @@ func TestStanding(t *testing.T) {
 	}
 }
 
+func TestLineage(t *testing.T) {
+	for _, tc := range []struct {
+		name string
+		in   Lineage
+		held bool
+	}{
+		{"an unowned parent forbids nothing", Lineage{Exists: true}, false},
+		{"nor does one of this cluster", Lineage{Exists: true, Tag: "east/infra/net"}, false},
+		{"a new child may be made in another's parent", Lineage{Tag: "west/a/net"}, false},
+		{"and stays its maker's", Lineage{Exists: true, Claimed: true, Tag: "west/a/net", Before: "west/a/net"}, false},
+		{"even if the parent moves within its cluster", Lineage{Exists: true, Claimed: true, Tag: "west/b/net", Before: "west/a/net"}, false},
+		{"a child in another's parent is not adopted", Lineage{Exists: true, Tag: "west/a/net"}, true},
+		{"unless that owner is named", Lineage{Exists: true, Tag: "west/a/net", AdoptFrom: "west/a/net"}, false},
+		{"a child goes with a parent that is taken over", Lineage{Exists: true, Claimed: true, Tag: "west/a/net", Before: "east/a/net", AdoptFrom: "west/a/net"}, true},
+		{"or adopted", Lineage{Exists: true, Claimed: true, Tag: "west/a/net"}, true},
+		{"and is not made again", Lineage{Claimed: true, Tag: "west/a/net", Before: "east/a/net"}, true},
+		{"a parent that comes here takes nothing", Lineage{Exists: true, Claimed: true, Tag: "east/a/net", Before: "west/a/net"}, false},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			if tc.in.Mine = "east/a/sub"; tc.in.Held() != tc.held {
+				t.Errorf("%+v is held: %v, want %v", tc.in, tc.in.Held(), tc.held)
+			}
+		})
+	}
+}
+
 func TestNext(t *testing.T) {
 	for _, tc := range []struct {
 		name string

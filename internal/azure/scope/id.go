@@ -97,6 +97,24 @@ func covers(outer, id string) bool {
 	return outerErr == nil && err == nil
 }
 
+// Ancestors returns the IDs of the resources that hold one, from its parent to its group.
+func Ancestors(id string) (ids []string) {
+	segments, _ := split(id) // what is no ID has none
+	for n := len(segments) - 2; n > 0; n -= 2 {
+		if r, err := parse(strings.Join(segments[:n], "/")); err == nil && r.kind != "" {
+			ids = append(ids, r.id)
+		}
+	}
+	return ids
+}
+
+// Provider returns the provider of a resource, in lower case.
+func Provider(id string) string {
+	r, _ := parse(id) // what is no ID has none
+	provider, _, _ := strings.Cut(r.kind, "/")
+	return fold(provider)
+}
+
 // IsGroup reports whether id is that of a resource group.
 func IsGroup(id string) bool {
 	r, err := parse(id)

@@ -68,8 +68,9 @@ spec:
                 description: Adopt takes over a resource that exists and has no owner.
                 type: boolean
               adoptFrom:
-                description: AdoptFrom takes over a resource whose tag skein-owner
-                  has this value. Its former owner then leaves it alone.
+                description: |-
+                  AdoptFrom takes over a resource whose tag skein-owner has this value. Its former owner then leaves it alone.
+                  For a type with no tags, it lets adopt work inside a resource of another cluster that has this tag.
                 maxLength: 256
                 type: string
               apiVersion:
@@ -274,6 +275,18 @@ spec:
                 properties:
                   account:
                     type: string
+                  ancestor:
+                    description: Ancestor says whose cluster a resource with no tags
+                      was in when it was last written.
+                    properties:
+                      apiVersion:
+                        description: APIVersion is that in which to read what an extension
+                          resource extends.
+                        type: string
+                      tag:
+                        description: Tag is empty if there is no such resource.
+                        type: string
+                    type: object
                   apiVersion:
                     type: string
                   unproven:
@@ -406,9 +419,34 @@ spec:
                 required:
                 - kind
                 type: object
+              refreshed:
+                description: Refreshed is the value of the annotation skein.dev/refresh
+                  that was last acted on.
+                type: string
+              repairs:
+                description: Repairs counts the reads in a row after which the same
+                  field had to be put back.
+                properties:
+                  count:
+                    format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
+                    type: integer
+                  generation:
+                    format: int64
+                    type: integer
+                type: object
               signature:
                 description: Signature is a digest of what was last written with success.
                 type: string
+              wouldRemove:
+                description: WouldRemove names, under Observe, the fields that Azure
+                  has and a write of the body would omit. Azure's defaults are among
+                  them.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         required:
         - spec

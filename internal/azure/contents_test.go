@@ -1,0 +1,83 @@
+package azure_test
+
+import (
+	"net/http"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/testenv"
+)
+
+// mustBeWhole checks that no object is being deleted, and that nothing in Azure has been.
+func (s *story) mustBeWhole(objects ...*v1alpha1.AzureResource) {
+	s.Helper()
+	for _, res := range objects {
+		testenv.Must(s, s.cluster.Get(s.Context(), client.ObjectKeyFromObject(res), res))
+		if !res.DeletionTimestamp.IsZero() || s.azure.Count(http.MethodDelete, res.Status.ID) != 0 {
+			s.Errorf("%s was deleted, though its group has to stay", res.Name)
+		}
+	}
+}
+
+// A group that has to stay loses nothing, whatever keeps it.
+func storyBlocked(s *story) {
+	rg, ip, network := s.makeGroup(), s.make("ip", addressSpec), s.make("net", networkSpec)
+	subnet, kept := s.make("sub", subnetSpec, "policy: DetachOnDelete"), s.make("kept", addressSpec, "policy: DetachOnDelete")
+	lodger := s.make("lodger", addressSpec, inside(s.group))
+	s.ready(ip, network, subnet, kept, lodger)
+	stranger := s.group + addresses + "a-stranger"
+	s.azure.Edit(stranger, `{"location": "westeurope"}`)
+
+	s.delete(rg)
+	s.await(rg, "InUse", "blocked/lodger")
+	s.remove(lodger)
+	s.await(rg, "InUse", stranger)
+	s.azure.Remove(stranger)
+	s.await(rg, "InUse", kept.Status.ID)
+	s.edit(kept, "policy: Manage")
+	s.await(rg, "InUse", subnet.Status.ID)
+	s.remove(subnet)
+	s.refresh(rg, "now")
+	s.await(rg, "InUse", subnet.Status.ID)
+	s.mustBeWhole(ip, network, kept)
+
+	s.azure.Remove(subnet.Status.ID)
+	if s.cluster.AwaitGone(s, rg); s.azure.Resource(s.group) != nil {
+		s.Error("the group outlived its object")
+	}
+}
+
+// What Azure made for a child does not keep that child from being deleted.
+func storyImplicit(s *story) {
+	rg := s.makeGroup()
+	vm := s.make("vm", "type: Microsoft.Compute/virtualMachines, owner: {name: rg}, body: {location: westeurope}")
+	s.ready(vm)
+	disk := s.group + "/providers/Microsoft.Compute/disks/os"
+	s.azure.Edit(disk, `{"location": "westeurope", "managedBy": "`+vm.Status.ID+`"}`)
+	s.azure.Edit(s.group+"/providers/Any.Other/things/of-the-disk", `{"managedBy": "`+disk+`"}`)
+
+	s.delete(rg)
+	s.cluster.AwaitGone(s, vm)
+	s.azure.Remove(s.group + "/providers/Any.Other/things/of-the-disk")
+	s.await(rg, "InUse", disk) // which did not go after all
+	s.azure.Remove(disk)
+	s.cluster.AwaitGone(s, rg)
+}
+
+// Deleting every object at once, the group first, ends with nothing left.
+func storyTogether(s *story) {
+	all := []*v1alpha1.AzureResource{s.makeGroup(), s.make("net", networkSpec), s.make("sub", subnetSpec)}
+	s.ready(all...)
+	all = append(all, s.make("lodger", addressSpec, inside(s.group)), s.make("watcher", networkSpec, "azureName: net, policy: Observe"))
+	s.ready(all...)
+	for _, res := range all {
+		testenv.Must(s, client.IgnoreNotFound(s.cluster.Delete(s.Context(), res)))
+	}
+	for _, res := range all {
+		s.cluster.AwaitGone(s, res)
+	}
+	if s.azure.Resource(s.group) != nil {
+		s.Error("the group outlived its object")
+	}
+}
