@@ -34,6 +34,7 @@ type DNSRecord struct {
 // +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`!has(self.targets) || self.recordType.upperAscii() != 'CAA' || self.targets.all(t, t.matches(r'^\s*\d{1,3}\s+[A-Za-z0-9]+\s+\S'))`,message="each target of a CAA record must be flags, a tag and a value, such as '0 issue letsencrypt.org'"
 // +kubebuilder:validation:XValidation:fieldPath=".targets",rule=`!has(self.targets) || !(self.recordType.upperAscii() in ['HTTPS', 'SVCB']) || self.targets.all(t, t.matches(r'^\s*\d{1,5}\s+\S*\.'))`,message="each target of an HTTPS or SVCB record must be a priority, a full host name or a dot, and any parameters, such as '1 . alpn=h2'"
 // +kubebuilder:validation:XValidation:fieldPath=".shared",rule="!has(self.shared) || !self.shared || self.recordType.upperAscii() != 'CNAME' && !has(self.properties)",message="a CNAME has one value, and properties belong to a whole set, so neither can be shared"
+// +kubebuilder:validation:XValidation:fieldPath=".failover",rule="!has(self.failover) || has(self.shared) && self.shared && self.recordType.upperAscii() in ['A', 'AAAA']",message="only a shared A or AAAA record can fail over; set shared, or remove this"
 // +kubebuilder:validation:XValidation:fieldPath=".zone",rule="has(self.zone) || self.name.trim() != '@'",message="the name @ is a zone's apex, so say which zone"
 // +kubebuilder:validation:XValidation:fieldPath=".name",rule="!has(self.zone) || !self.name.trim().endsWith('.') || (self.name + self.zone).matches('[^[:ascii:]]') || ('.' + self.name.trim().lowerAscii()).endsWith('.' + self.zone.trim().lowerAscii() + '.') || ('.' + self.name.trim().lowerAscii()).endsWith('.' + self.zone.trim().lowerAscii())",message="a name that ends in a dot is a full name, and must be inside spec.zone"
 // +kubebuilder:validation:XValidation:fieldPath=".name",rule="self.recordType.upperAscii() != 'CNAME' || self.name.trim() != '@'",message="a zone's apex cannot be a CNAME; use A or AAAA"
@@ -63,7 +64,7 @@ type DNSRecordSpec struct {
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
 	TargetsFrom []DNSTargetSource `json:"targetsFrom,omitempty"`
-	// TTL is how many seconds resolvers may keep an answer. The default is 60, or the provider's minimum if that is higher.
+	// TTL is how many seconds resolvers may keep an answer. The default is 60, or 10 with failover, or the provider's minimum if that is higher.
 	// +kubebuilder:validation:Minimum=0
 	TTL *int32 `json:"ttl,omitempty"`
 	// Integration names the only DNSIntegration to write to. Without it, every one that has the zone is used.
@@ -78,9 +79,79 @@ type DNSRecordSpec struct {
 	SetIdentifier string `json:"setIdentifier,omitempty"`
 	// Shared lets other shared DNSRecords add their values to the set: those in a namespace of this name, in any cluster.
 	Shared bool `json:"shared,omitempty"`
+	// Failover takes the record's addresses out of a shared set while they do not serve. The set is never made empty.
+	Failover *DNSFailover `json:"failover,omitempty"`
 	// Adopt takes over a set that exists and has no owner. The DNSIntegration's allow must grant that.
 	Adopt bool `json:"adopt,omitempty"`
 }
+
+// DNSFailover says whether a record's addresses serve, and how other clusters can tell once this one is dead.
+//
+// +kubebuilder:validation:XValidation:fieldPath=".protocol",rule="has(self.port) || !has(self.protocol)",message="give the port to probe too"
+type DNSFailover struct {
+	// Port is probed at each address by every owner of the set. Without it, nobody withdraws the addresses of a dead cluster.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65535
+	Port int32 `json:"port,omitempty"`
+	// Protocol is TCP by default, which only connects. HTTP and TLS also want an answer, as they must behind a load balancer that accepts connections itself.
+	// +kubebuilder:validation:Enum=TCP;HTTP;TLS
+	Protocol DNSProbeProtocol `json:"protocol,omitempty"`
+	// Withdrawn takes the addresses out: Drained if they still serve, and otherwise NotServing.
+	// +kubebuilder:validation:Enum=Drained;NotServing
+	Withdrawn DNSOwnerState `json:"withdrawn,omitempty"`
+}
+
+// DNSProbeProtocol is how an address is probed.
+type DNSProbeProtocol string
+
+// The protocols.
+const (
+	DNSProbeTCP  DNSProbeProtocol = "TCP"
+	DNSProbeHTTP DNSProbeProtocol = "HTTP"
+	DNSProbeTLS  DNSProbeProtocol = "TLS"
+)
+
+// DNSOwnerState is where some addresses of a shared set stand.
+type DNSOwnerState string
+
+// The states.
+const (
+	// DNSServing addresses are in the set.
+	DNSServing DNSOwnerState = "Serving"
+	// DNSDrained addresses were withdrawn on purpose.
+	DNSDrained DNSOwnerState = "Drained"
+	// DNSNotServing addresses were withdrawn by their own cluster, because they do not work.
+	DNSNotServing DNSOwnerState = "NotServing"
+	// DNSDead addresses were withdrawn by another cluster, which got no answer from them or from their owner.
+	DNSDead DNSOwnerState = "Dead"
+)
+
+// DNSSetOwner is one cluster's part in a set that fails over.
+type DNSSetOwner struct {
+	// Integration is the DNSIntegration whose zone has the set.
+	Integration string `json:"integration"`
+	// Owner is the cluster's owner ID, which `skein dns forget` takes.
+	Owner string `json:"owner"`
+	// +listType=atomic
+	Addresses []string `json:"addresses"`
+	// State is Serving, Drained, NotServing or Dead.
+	State DNSOwnerState `json:"state"`
+	// Unreachable says that the addresses fail this cluster's probes.
+	Unreachable bool `json:"unreachable,omitempty"`
+}
+
+// Reasons of the Ready condition of a record that fails over, and of its integrations' conditions.
+// All but [ReasonPresumedDead] are on true conditions, as are [DNSDrained] and [DNSNotServing].
+const (
+	// ReasonLastAddress says that a withdrawn address stays in the set, because nothing better is left.
+	ReasonLastAddress = "LastAddress"
+	// ReasonSlowFailover says that the provider's limits, or the TTL, make failover slow.
+	ReasonSlowFailover = "SlowFailover"
+	// ReasonProbeFails says that the cluster cannot reach its own addresses, and so vouches for nobody.
+	ReasonProbeFails = "ProbeFails"
+	// ReasonPresumedDead says that other clusters have withdrawn the addresses.
+	ReasonPresumedDead = "PresumedDead"
+)
 
 // DNSTargetSource is where some of a record's targets come from.
 type DNSTargetSource struct {
@@ -111,6 +182,9 @@ type DNSRecordStatus struct {
 	// the old set stays until the new one is served.
 	// +listType=atomic
 	Published []DNSPublishedSet `json:"published,omitempty"`
+	// Owners are the clusters that share the set, if the record fails over.
+	// +listType=atomic
+	Owners []DNSSetOwner `json:"owners,omitempty"`
 	// RemoteInfo holds what each integration's provider notes about the set, such as its ID.
 	RemoteInfo map[string]map[string]string `json:"remoteInfo,omitempty"`
 

@@ -32,7 +32,13 @@ const (
 	// GatewayControllerName is the controllerName of Skein's GatewayClasses.
 	GatewayControllerName = "skein.dev/gateway"
 	// AnnotationDNS publishes the hostnames of a Gateway's routes if it is "true", and keeps any source object out of DNS if it is "false".
+	// With "shared", Gateways in several clusters publish one hostname together, and it fails over among them.
 	AnnotationDNS = "skein.dev/dns"
+	// AnnotationDrain takes a Gateway's addresses out of its shared hostnames, if it is "true".
+	AnnotationDrain = "skein.dev/drain"
+
+	// AnnotationDiscoveryID on a Cluster is the ID of the one worker to which a SearchDomain gives its credential.
+	AnnotationDiscoveryID = "skein.dev/discovery-id"
 
 	// AnnotationApproveDeletes on a DNSIntegration agrees to the deletes that its maxDeletes holds back.
 	AnnotationApproveDeletes = "skein.dev/approve-deletes"

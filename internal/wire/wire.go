@@ -6,7 +6,7 @@
 // updates keep a quiet stream provably alive. Who may read is the caller's
 // business: it authenticates the request, then calls [Table.Serve].
 //
-// Read table.go first, then follow.go.
+// Read table.go first, then follow.go. Addresses that strangers name are dialled through dial.go.
 package wire
 
 import "time"

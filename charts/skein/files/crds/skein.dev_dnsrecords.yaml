@@ -70,6 +70,39 @@ spec:
                 description: Adopt takes over a set that exists and has no owner.
                   The DNSIntegration's allow must grant that.
                 type: boolean
+              failover:
+                description: Failover takes the record's addresses out of a shared
+                  set while they do not serve. The set is never made empty.
+                properties:
+                  port:
+                    description: Port is probed at each address by every owner of
+                      the set. Without it, nobody withdraws the addresses of a dead
+                      cluster.
+                    format: int32
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                  protocol:
+                    description: Protocol is TCP by default, which only connects.
+                      HTTP and TLS also want an answer, as they must behind a load
+                      balancer that accepts connections itself.
+                    enum:
+                    - TCP
+                    - HTTP
+                    - TLS
+                    type: string
+                  withdrawn:
+                    description: 'Withdrawn takes the addresses out: Drained if they
+                      still serve, and otherwise NotServing.'
+                    enum:
+                    - Drained
+                    - NotServing
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .protocol
+                  message: give the port to probe too
+                  rule: has(self.port) || !has(self.protocol)
               integration:
                 description: Integration names the only DNSIntegration to write to.
                   Without it, every one that has the zone is used.
@@ -159,7 +192,8 @@ spec:
                 x-kubernetes-list-type: atomic
               ttl:
                 description: TTL is how many seconds resolvers may keep an answer.
-                  The default is 60, or the provider's minimum if that is higher.
+                  The default is 60, or 10 with failover, or the provider's minimum
+                  if that is higher.
                 format: int32
                 maximum: 2147483647
                 minimum: 0
@@ -229,6 +263,11 @@ spec:
                 so neither can be shared
               rule: '!has(self.shared) || !self.shared || self.recordType.upperAscii()
                 != ''CNAME'' && !has(self.properties)'
+            - fieldPath: .failover
+              message: only a shared A or AAAA record can fail over; set shared, or
+                remove this
+              rule: '!has(self.failover) || has(self.shared) && self.shared && self.recordType.upperAscii()
+                in [''A'', ''AAAA'']'
             - fieldPath: .zone
               message: the name @ is a zone's apex, so say which zone
               rule: has(self.zone) || self.name.trim() != '@'
@@ -312,6 +351,41 @@ spec:
                 description: FQDN is the full name that the spec asks for, in lower
                   case and with no trailing dot.
                 type: string
+              owners:
+                description: Owners are the clusters that share the set, if the record
+                  fails over.
+                items:
+                  description: DNSSetOwner is one cluster's part in a set that fails
+                    over.
+                  properties:
+                    addresses:
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    integration:
+                      description: Integration is the DNSIntegration whose zone has
+                        the set.
+                      type: string
+                    owner:
+                      description: Owner is the cluster's owner ID, which `skein dns
+                        forget` takes.
+                      type: string
+                    state:
+                      description: State is Serving, Drained, NotServing or Dead.
+                      type: string
+                    unreachable:
+                      description: Unreachable says that the addresses fail this cluster's
+                        probes.
+                      type: boolean
+                  required:
+                  - addresses
+                  - integration
+                  - owner
+                  - state
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               published:
                 description: |-
                   Published lists the sets that this record holds. After a change of name, type or zone,
