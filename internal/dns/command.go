@@ -13,6 +13,7 @@ import (
 	"github.com/skein-project/skein/internal/dns/engine"
 	"github.com/skein-project/skein/internal/dns/plan"
 	"github.com/skein-project/skein/internal/dns/preview"
+	"github.com/skein-project/skein/internal/dns/probe"
 	"github.com/skein-project/skein/provider"
 )
 
@@ -27,7 +28,7 @@ const (
 
 // ProviderCommand returns `skeind provider NAME`, which a DNSIntegration's pod runs.
 func ProviderCommand() *cobra.Command {
-	opts := engine.Options{ListInterval: listInterval, PreviewAddress: fmt.Sprintf("127.0.0.1:%d", preview.Port)}
+	opts := engine.Options{ListInterval: listInterval, Probe: probe.Dial, PreviewAddress: fmt.Sprintf("127.0.0.1:%d", preview.Port)}
 	cmd := &cobra.Command{
 		Use:   "provider NAME",
 		Short: "Keep the zones of one DNSIntegration in step with its DNSRecords",

@@ -13,7 +13,7 @@
 // one. It is kept up to date by the engine's own writes, so a change costs no
 // listing. A stale view is caught by the provider's conditional write; where
 // that cannot protect another's records, the zone is listed first. Periodic
-// listings repair drift.
+// listings repair drift, and are how the owners of a set that fails over hear from each other (failover.go).
 package engine
 
 import (
@@ -36,6 +36,7 @@ import (
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/dns/preview"
+	"github.com/skein-project/skein/internal/dns/probe"
 	"github.com/skein-project/skein/internal/kube"
 	"github.com/skein-project/skein/provider"
 )
@@ -58,6 +59,8 @@ type Options struct {
 	Provider provider.Provider
 	// ListInterval is the time between listings of a zone, and so the longest that drift lasts.
 	ListInterval time.Duration
+	// Probe checks the addresses of sets that fail over. If it is nil, this owner makes no charge and answers none.
+	Probe probe.Check
 	// HealthAddress is where /healthz and /readyz are served. If empty, they are not.
 	HealthAddress string
 	// PreviewAddress is where `skein dns plan` is answered. If empty, it is not.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -52,7 +53,10 @@ func (p *pass) newEntry(ctx context.Context, name string, rec *v1alpha1.DNSRecor
 	}
 	e.claim.Adopt = rec.Spec.Adopt && mayAdopt
 	if rec.Spec.Shared {
-		e.claim.Shared = rec.Namespace
+		e.claim.Shared, e.claim.Failover = rec.Namespace, rec.Spec.Failover.DeepCopy()
+	}
+	if f := e.claim.Failover; f != nil && f.Port != 0 {
+		f.Protocol = cmp.Or(f.Protocol, v1alpha1.DNSProbeTCP)
 	}
 	found, problem := status.FoundTargets(rec)
 	if !allowed {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/dns/plan"
+	"github.com/skein-project/skein/internal/dns/probe"
 	"github.com/skein-project/skein/internal/dns/record"
 	"github.com/skein-project/skein/provider"
 )
@@ -73,6 +74,9 @@ func newKeeper(in *v1alpha1.DNSIntegration, records toolscache.Indexer, opts Opt
 	}
 	for _, name := range record.Zones(in) {
 		k.zones[name] = &zone{name: name, owner: owner, provider: opts.Provider, interval: opts.ListInterval, backlog: map[string]bool{}}
+		if opts.Probe != nil {
+			k.zones[name].prober = probe.New(opts.Probe)
+		}
 	}
 	return k
 }

@@ -70,7 +70,11 @@ func (p *pass) run(ctx context.Context, dirty []string, everything bool) error {
 		}
 		busy, everything = false, false
 		for z, steps := range p.screen(p.decide()) {
-			if z.paused(z.limits, p.lastChange, time.Now()) {
+			lastChange := p.lastChange
+			if slices.ContainsFunc(steps, func(step plan.Step) bool { return step.Urgent }) {
+				lastChange = time.Time{}
+			}
+			if z.paused(z.limits, lastChange, time.Now()) {
 				for _, step := range steps {
 					z.backlog[step.Key.Name] = true
 				}
@@ -173,7 +177,7 @@ func (p *pass) decide() map[*zone][]plan.Step {
 		if z.view == nil {
 			continue
 		}
-		snapshot.Zone, snapshot.Name, snapshot.Claims = z.view, at.name, snapshot.Claims[:0]
+		snapshot.Zone, snapshot.Stances, snapshot.Name, snapshot.Claims = z.view, z.stances, at.name, snapshot.Claims[:0]
 		for _, e := range claimants[at] {
 			snapshot.Claims = append(snapshot.Claims, e.claim)
 		}

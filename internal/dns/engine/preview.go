@@ -76,6 +76,7 @@ func rehearse(ctx context.Context, in *v1alpha1.DNSIntegration, routes record.Ro
 	if in.Spec.MaxDeletes = nil; reply.Observing {
 		in.Spec.Policy = v1alpha1.DNSPolicySync
 	}
+	opts.Probe = nil
 	p := newPass(newKeeper(in, records, opts), in, routes)
 	stages := map[*zone]*rehearsal{}
 	for _, z := range p.zones {

@@ -95,12 +95,15 @@ func (r *reporter) writeStatus(ctx context.Context, rec *v1alpha1.DNSRecord, v v
 
 	before := rec.Status.DeepCopy()
 	status.SetHeld(rec, name, v.published, v.remoteInfo)
+	if v.state != unknown {
+		status.SetOwners(rec, name, v.owners)
+	}
 	cond := status.Current(rec, name)
 	ready := cond != nil && cond.Status == metav1.ConditionTrue
 	switch {
 	case v.state == released:
 		status.Forget(rec, name)
-	case v.state == served && v.why == nil && ready && cond.Reason != reasonObserved:
+	case v.state == served && v.why == nil && ready && cond.Reason != reasonObserved && rec.Spec.Failover == nil:
 		// What an earlier pod's provider staged still holds.
 	case v.state == served:
 		status.SetServed(rec, name, v.why)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/dns/plan"
+	"github.com/skein-project/skein/internal/dns/probe"
 	"github.com/skein-project/skein/internal/dns/record"
 	"github.com/skein-project/skein/internal/dns/status"
 	"github.com/skein-project/skein/provider"
@@ -122,6 +123,7 @@ func (s *service) mustHave(t tester, label, recordType string, values ...string)
 type site struct {
 	in       *v1alpha1.DNSIntegration
 	provider provider.Provider
+	probe    probe.Check
 	records  toolscache.Indexer
 	keeper   *keeper
 	dirty    []string
@@ -138,7 +140,9 @@ func newSite(owner string, p provider.Provider, spec v1alpha1.DNSIntegrationSpec
 	return c
 }
 
-func (c *site) options() Options { return Options{Provider: c.provider, ListInterval: interval} }
+func (c *site) options() Options {
+	return Options{Provider: c.provider, ListInterval: interval, Probe: c.probe}
+}
 
 func (c *site) routes() record.Routes { return record.NewRoutes([]v1alpha1.DNSIntegration{*c.in}) }
 

@@ -22,6 +22,7 @@ const (
 	reasonRejected    = "Rejected"
 	reasonThrottled   = "Throttled"
 	reasonObserved    = "Observed"
+	reasonSetFull     = "SetFull"
 )
 
 // state is where a record stands with this integration.
@@ -62,12 +63,13 @@ type verdict struct {
 	why        *kube.Waiting
 	published  []v1alpha1.DNSPublishedSet
 	remoteInfo map[string]string
+	owners     []v1alpha1.DNSSetOwner
 }
 
 func (v verdict) equal(w verdict) bool {
 	return v.is(w.version) && v.place == w.place && v.state == w.state &&
 		(v.why == w.why || v.why != nil && w.why != nil && *v.why == *w.why) &&
-		slices.Equal(v.published, w.published) && maps.Equal(v.remoteInfo, w.remoteInfo)
+		slices.Equal(v.published, w.published) && maps.Equal(v.remoteInfo, w.remoteInfo) && reflect.DeepEqual(v.owners, w.owners)
 }
 
 // shownBy reports whether a record is served, or is no business of this integration, and its status says just that.
@@ -77,7 +79,7 @@ func (v verdict) shownBy(rec *v1alpha1.DNSRecord, integration string) bool {
 	}
 	cond := status.Current(rec, integration)
 	others := func(set v1alpha1.DNSPublishedSet) bool { return set.Integration != integration }
-	return v.state == served && v.why == nil && cond != nil && cond.Reason == "Ready" && kube.NotReady(rec) == "" &&
+	return v.state == served && v.why == nil && v.owners == nil && cond != nil && cond.Reason == "Ready" && kube.NotReady(rec) == "" &&
 		slices.Equal(slices.DeleteFunc(slices.Clone(rec.Status.Published), others), v.published) && maps.Equal(rec.Status.RemoteInfo[integration], v.remoteInfo)
 }
 
@@ -141,6 +143,7 @@ func (p *pass) judge(e *entry) *verdict {
 		v.state, v.why = p.judgeLeaving(e, v.published, unreadable)
 	} else {
 		z := p.zones[e.place.zone]
+		v.owners = z.owners(e, p.integration.Name)
 		if v.state, v.why = p.judgeWanting(e, z); v.holders < p.verdict(e.claim.Record).holders {
 			z.doubt() // an integration that has let go of the record may have done so in this very zone
 		}
@@ -180,6 +183,15 @@ func (p *pass) judgeWanting(e *entry, z *zone) (state, *kube.Waiting) {
 var reasonPattern = regexp.MustCompile(`^[A-Za-z]\w{0,63}$`)
 
 func (p *pass) judgeServed(e *entry, z *zone) (state, *kube.Waiting) {
+	if z.view.Crowded(e.claim) {
+		return blocked, kube.Waitf(reasonSetFull, "this provider takes %d values in a set, and %s has that many already; "+
+			"remove some, use another name, or raise the limit if the service has a setting for it", z.limits.MaxValues, plan.KeyOf(e.claim.Set))
+	}
+	if e.claim.Failover != nil {
+		if state, why := z.judgeFailover(e); why != nil {
+			return state, why
+		}
+	}
 	if n := p.noted(e.claim.Record, e); n != nil && n.staged != nil && (n.staged.Ready || !z.listed.After(n.stagedAt)) {
 		why := kube.Waitf(n.staged.Reason, "%.1000s", n.staged.Message)
 		if !reasonPattern.MatchString(why.Reason) { // the API server would refuse the whole status

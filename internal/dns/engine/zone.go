@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -11,8 +12,12 @@ import (
 	"github.com/skein-project/skein/provider"
 )
 
-// firstRetry is the wait after a zone's first failure. It doubles up to the list interval.
-const firstRetry = time.Second
+const (
+	// firstRetry is the wait after a zone's first failure. It doubles up to the list interval.
+	firstRetry = time.Second
+	// soonestListing is the least time between listings that are only a precaution.
+	soonestListing = 2 * time.Second
+)
 
 // zone is the engine's dealings with the provider over one zone.
 type zone struct {
@@ -29,6 +34,7 @@ type zone struct {
 	listed, due time.Time
 	backoff     time.Duration
 
+	watch
 	pace
 	// backlog holds the names whose steps wait for the pace to resume.
 	backlog map[string]bool
@@ -48,12 +54,17 @@ func (z *zone) list(ctx context.Context) {
 	}
 	z.view, z.err, z.limits = plan.NewZone(z.name, z.owner, limits, sets), nil, limits
 	z.listed = time.Now()
-	z.due = z.listed.Add(max(z.interval, limits.ListInterval))
+	z.look(ctx)
+	z.due = z.listed.Add(z.listEvery())
+}
+
+func (z *zone) listEvery() time.Duration {
+	return cmp.Or(z.period, max(z.interval, z.limits.ListInterval))
 }
 
 // doubt brings the next listing forward, though not so far that doubts could make listings continuous.
 func (z *zone) doubt() {
-	if soon := z.listed.Add(max(2*firstRetry, z.limits.ListInterval/10)); z.view != nil && soon.Before(z.due) {
+	if soon := z.listed.Add(max(soonestListing, z.limits.ListInterval/10)); z.view != nil && soon.Before(z.due) {
 		z.due = soon
 	}
 }
@@ -68,7 +79,8 @@ func (z *zone) fail(ctx context.Context, err error) {
 
 // retryAt returns when to call again after an error: when the service asks, or after a growing wait.
 func (z *zone) retryAt(err error) time.Time {
-	z.backoff = min(max(2*z.backoff, firstRetry), max(z.interval, z.limits.ListInterval))
+	z.interrupt()
+	z.backoff = min(max(2*z.backoff, firstRetry), z.listEvery())
 	if throttled, ok := errors.AsType[*provider.ThrottledError](err); ok && throttled.RetryAfter > 0 {
 		return time.Now().Add(throttled.RetryAfter)
 	}

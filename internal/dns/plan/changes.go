@@ -14,38 +14,23 @@ func (m marker) with(c Claim) marker {
 	if c.Shared == "" {
 		return next
 	}
-	next.parts[0].ttl, next.parts[0].values = c.Set.TTL, c.Set.Values
+	parts := []part{{record: c.Record, ttl: c.Set.TTL, values: c.Set.Values, failover: c.Failover}}
 	for _, p := range m.parts {
 		if m.shared == c.Shared && p.record != c.Record {
-			next.parts = append(next.parts, p)
+			parts = append(parts, p)
 		}
 	}
-	slices.SortFunc(next.parts, func(a, b part) int { return cmp.Compare(a.record, b.record) })
-	return next
+	slices.SortFunc(parts, func(a, b part) int { return cmp.Compare(a.record, b.record) })
+	next.stance = m.stance
+	return next.withParts(parts)
 }
 
-// partners returns the parts of the other owners that share a marker's set.
-func (z *Zone) partners(m marker) (parts []part) {
-	for _, theirs := range z.foreignMarkers(m.key) {
-		if m.shared != "" && theirs.shared == m.shared {
-			parts = append(parts, theirs.parts...)
-		}
+// withParts returns a shared marker with other parts. Its stance lasts while one of them fails over.
+func (m marker) withParts(parts []part) marker {
+	if m.parts = parts; !slices.ContainsFunc(parts, part.failsOver) {
+		m.stance = Stance{}
 	}
-	return parts
-}
-
-// union returns a shared set as its markers make it: all their values, with the lowest TTL.
-func (z *Zone) union(m marker, like provider.RecordSet) provider.RecordSet {
-	set := provider.RecordSet{Name: m.key.Name, Type: m.key.Type, SetID: m.key.SetID, Properties: like.Properties}
-	for _, p := range slices.Concat(m.parts, z.partners(m)) {
-		if len(p.values) > 0 && (len(set.Values) == 0 || p.ttl < set.TTL) {
-			set.TTL = p.ttl
-		}
-		set.Values = append(set.Values, p.values...)
-	}
-	slices.Sort(set.Values)
-	set.Values = slices.Compact(set.Values)
-	return set
+	return m
 }
 
 // publish returns the changes that put a marker and its set in the zone. The marker
@@ -89,20 +74,24 @@ func (z *Zone) withdraw(key Key) []provider.Change {
 // only once it sees the set right. Two that leave at once could otherwise each
 // write the other's values back, with no marker left to answer for them.
 func (z *Zone) leave(m marker, staying []part) []provider.Change {
-	next := marker{key: m.key, shared: m.shared, parts: staying}
 	if len(staying) == 0 {
 		if len(z.partners(m)) == 0 {
 			return z.withdraw(m.key)
 		}
-		next.parts = []part{{record: m.parts[0].record}}
+		staying = []part{{record: m.parts[0].record}}
 	}
+	if changes := z.amend(m.withParts(staying)); len(changes) > 0 {
+		return changes
+	}
+	return z.withdraw(m.key)
+}
+
+// amend returns the changes that rewrite a shared marker, and its set to match. A set that is missing is
+// for a claim to put back. That may be impossible, and must not keep anyone from leaving or answering.
+func (z *Zone) amend(m marker) []provider.Change {
 	var like provider.RecordSet
 	if set := z.Set(m.key); set != nil {
 		like = *set
 	}
-	// A set that is missing is for those who stay to put back. They may be unable to, and that must not keep anyone from leaving.
-	if changes := slices.DeleteFunc(z.publish(next, like), func(c provider.Change) bool { return c.Old == nil }); len(changes) > 0 {
-		return changes
-	}
-	return z.withdraw(m.key)
+	return slices.DeleteFunc(z.publish(m, like), func(c provider.Change) bool { return c.Old == nil })
 }

@@ -11,6 +11,9 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
+	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/dns/record"
 	"github.com/skein-project/skein/provider"
 )
@@ -22,6 +25,7 @@ const (
 	version       = versionPrefix + "1"
 	hashBytes     = 10
 	markerTTL     = 60
+	noProbe       = "none"
 )
 
 // errNewerMarker is for a marker whose version this code does not know, and so must not touch.
@@ -36,6 +40,8 @@ type marker struct {
 	kept map[string]string
 	// parts are sorted by record. A set that is not shared has one.
 	parts []part
+	// stance is zero unless a part fails over.
+	stance Stance
 }
 
 // part is one DNSRecord's stake in a set. Only other owners need its TTL and values,
@@ -44,16 +50,20 @@ type part struct {
 	record string
 	ttl    uint32
 	values []string
+	// failover has a protocol if it has a port.
+	failover *v1alpha1.DNSFailover
 }
+
+func (p part) failsOver() bool { return p.failover != nil }
 
 func (m marker) names(rec string) bool {
 	return slices.ContainsFunc(m.parts, func(p part) bool { return p.record == rec })
 }
 
 func (m marker) equal(other marker) bool {
-	return m.key == other.key && m.shared == other.shared && maps.Equal(m.kept, other.kept) &&
+	return m.key == other.key && m.shared == other.shared && maps.Equal(m.kept, other.kept) && m.stance.equal(other.stance) &&
 		slices.EqualFunc(m.parts, other.parts, func(a, b part) bool {
-			return a.record == b.record && a.ttl == b.ttl && slices.Equal(a.values, b.values)
+			return a.record == b.record && a.ttl == b.ttl && slices.Equal(a.values, b.values) && ptr.Equal(a.failover, b.failover)
 		})
 }
 
@@ -106,9 +116,28 @@ func (m marker) text() string {
 	for _, name := range slices.Sorted(maps.Keys(m.kept)) {
 		field("keep", name+"="+m.kept[name])
 	}
+	if m.stance.Counter > 0 {
+		field("counter", strconv.FormatUint(m.stance.Counter, 10))
+	}
+	for _, owner := range slices.Sorted(maps.Keys(m.stance.Charges)) {
+		if charge := m.stance.Charges[owner]; charge.Dead {
+			field("dead", fmt.Sprintf("%s@%d", owner, charge.At))
+		} else {
+			field("suspect", fmt.Sprintf("%s@%d", owner, charge.At))
+		}
+	}
 	for _, p := range m.parts {
 		if field("record", p.record); len(p.values) > 0 {
 			field("ttl", strconv.FormatUint(uint64(p.ttl), 10))
+		}
+		if f := p.failover; f != nil {
+			probe := noProbe
+			if f.Port != 0 {
+				probe = fmt.Sprintf("%s:%d", f.Protocol, f.Port)
+			}
+			if field("probe", probe); f.Withdrawn != "" {
+				field("withdrawn", string(f.Withdrawn))
+			}
 		}
 		for _, value := range p.values {
 			field("value", value)
@@ -152,7 +181,7 @@ func parseFields(text string) (marker, error) {
 	return m, nil
 }
 
-func (m *marker) read(key, value string) error {
+func (m *marker) read(key, value string) (err error) {
 	last := len(m.parts) - 1
 	switch inPart := m.shared != "" && last >= 0; {
 	case key == "name":
@@ -169,6 +198,16 @@ func (m *marker) read(key, value string) error {
 		}
 		name, setting, _ := strings.Cut(value, "=")
 		m.kept[name] = setting
+	case key == "counter" && m.shared != "":
+		m.stance.Counter, err = strconv.ParseUint(value, 10, 64)
+	case (key == "suspect" || key == "dead") && m.shared != "":
+		if m.stance.Charges == nil {
+			m.stance.Charges = map[string]Charge{}
+		}
+		owner, at, _ := strings.Cut(value, "@")
+		charge := Charge{Dead: key == "dead"}
+		charge.At, err = strconv.ParseUint(at, 10, 64)
+		m.stance.Charges[owner] = charge
 	case key == "record":
 		m.parts = append(m.parts, part{record: value})
 	case key == "ttl" && inPart:
@@ -177,6 +216,15 @@ func (m *marker) read(key, value string) error {
 		return err
 	case key == "value" && inPart:
 		m.parts[last].values = append(m.parts[last].values, value)
+	case key == "probe" && inPart && value == noProbe:
+		m.parts[last].failover = &v1alpha1.DNSFailover{}
+	case key == "probe" && inPart:
+		protocol, number, _ := strings.Cut(value, ":")
+		port, err := strconv.ParseUint(number, 10, 16)
+		m.parts[last].failover = &v1alpha1.DNSFailover{Protocol: v1alpha1.DNSProbeProtocol(protocol), Port: int32(port)}
+		return err
+	case key == "withdrawn" && inPart && m.parts[last].failsOver():
+		m.parts[last].failover.Withdrawn = v1alpha1.DNSOwnerState(value)
 	}
-	return nil
+	return err
 }

@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/provider"
 )
 
@@ -26,13 +27,21 @@ func TestMarkerFormat(t *testing.T) {
 			key: weighted, kept: map[string]string{"proxied": "true"}, parts: alone.parts,
 		},
 		"v=skein1 name=www.example.test type=MX shared=shop record=shop/a ttl=60 value=10%20a.test. value=20%20b.test. record=shop/b": {
-			key: key, shared: "shop", parts: []part{{"shop/a", 60, []string{"10 a.test.", "20 b.test."}}, {record: "shop/b"}},
+			key: key, shared: "shop", parts: []part{{record: "shop/a", ttl: 60, values: []string{"10 a.test.", "20 b.test."}}, {record: "shop/b"}},
+		},
+		"v=skein1 name=www.example.test type=A shared=shop counter=3 dead=north@0 suspect=west@2 " +
+			"record=shop/a ttl=10 probe=HTTP:80 value=192.0.2.1 record=shop/b ttl=10 probe=none withdrawn=Drained value=192.0.2.2": {
+			key: Key{Name: key.Name, Type: "A"}, shared: "shop", stance: Stance{3, map[string]Charge{"north": {Dead: true}, "west": {At: 2}}},
+			parts: []part{
+				{"shop/a", 10, []string{"192.0.2.1"}, &v1alpha1.DNSFailover{Port: 80, Protocol: v1alpha1.DNSProbeHTTP}},
+				{"shop/b", 10, []string{"192.0.2.2"}, &v1alpha1.DNSFailover{Withdrawn: v1alpha1.DNSDrained}},
+			},
 		},
 	} {
 		if got := m.text(); got != text {
 			t.Errorf("the text is %s, want %s", got, text)
 		}
-		if got, err := parseMarker([]string{provider.QuoteText(text + " counter=3 suspect=west@2 flag")}); err != nil || !got.equal(m) {
+		if got, err := parseMarker([]string{provider.QuoteText(text + " weight=3 flag")}); err != nil || !got.equal(m) {
 			t.Errorf("with unknown fields, %s reads as %+v, %v", text, got, err)
 		}
 	}
@@ -50,7 +59,7 @@ func TestMarkerRoundTrip(t *testing.T) {
 			key:    Key{Name: rapid.StringMatching(`(\*|[a-z_]{1,63})\.example\.test`).Draw(t, "name"), Type: "TXT", SetID: rapid.String().Draw(t, "id")},
 			shared: "shop",
 			kept:   map[string]string{"comment": rapid.String().Draw(t, "comment")},
-			parts:  []part{{"shop/www", rapid.Uint32().Draw(t, "ttl"), rapid.SliceOfN(rapid.String(), 1, 5).Draw(t, "values")}},
+			parts:  []part{{"shop/www", rapid.Uint32().Draw(t, "ttl"), rapid.SliceOfN(rapid.String(), 1, 5).Draw(t, "values"), nil}},
 		}
 		if strings.ContainsAny(want.text(), "\"\\\n") {
 			t.Fatalf("%q needs quoting", want.text())

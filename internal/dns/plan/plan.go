@@ -8,7 +8,8 @@
 //
 //   - A set is changed or deleted only if this owner's marker holds it, and
 //     another Skein's marker is never touched.
-//   - A shared set is the union of what its markers list (changes.go).
+//   - A shared set is the union of what its markers list, less the addresses that
+//     are withdrawn or dead, unless that would leave none (shared.go, vigil.go).
 //   - A set that exists gets a marker only if its record may adopt it, or it is
 //     that of the external-dns which this owner succeeds (externaldns.go).
 //   - A set is deleted only because an existing record gives it up or needs its
@@ -22,6 +23,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/dns/record"
 	"github.com/skein-project/skein/provider"
 )
@@ -37,6 +39,8 @@ type Claim struct {
 	Kept map[string]string
 	// Shared is the record's namespace if it shares the set, and otherwise "".
 	Shared string
+	// Failover is the record's, if it has one, with a protocol if it has a port.
+	Failover *v1alpha1.DNSFailover
 	// Adopt lets it take a set that has no owner.
 	Adopt bool
 	// Saved says that the record's finalizer is saved. Until it is, the claim
@@ -66,6 +70,8 @@ type Snapshot struct {
 	Claims []Claim
 	// Standing is asked about the records that markers at the name refer to.
 	Standing func(record string) Standing
+	// Stances are what the vigils want this owner's markers to say. A marker with none keeps its own.
+	Stances map[Key]Stance
 	// UpsertOnly forbids the deletion of sets.
 	UpsertOnly bool
 }
@@ -82,6 +88,8 @@ type Step struct {
 	// Shared says that other owners write the set too, and Shrinks that the step takes
 	// something out of it, which is safe only if their markers have just been read.
 	Shared, Shrinks bool
+	// Urgent says that other owners are timing the step.
+	Urgent bool
 }
 
 // Decision is what [Decide] found.
@@ -116,6 +124,9 @@ func Decide(s Snapshot) Decision {
 	}
 	if len(d.Steps) == 0 {
 		d.Steps = s.release(granted)
+	}
+	if len(d.Steps) == 0 {
+		d.Steps = s.attest()
 	}
 	return d
 }
@@ -221,6 +232,22 @@ func (s Snapshot) stays(m marker, p part, lost, wanted bool) bool {
 	default:
 		return standing == Moving || standing == Absent && !wanted
 	}
+}
+
+// attest returns the steps that change what markers say of who is alive.
+func (s Snapshot) attest() (steps []Step) {
+	for _, m := range s.Zone.marked[s.Name] {
+		stance, wanted := s.Stances[m.key]
+		if !wanted || stance.equal(m.stance) {
+			continue
+		}
+		speaker := slices.IndexFunc(m.parts, func(p part) bool { return p.failsOver() && s.Standing(p.record) != Stuck })
+		if _, lost := s.Zone.rival(m.key, m.shared); speaker >= 0 && !lost {
+			m.stance = stance
+			steps = append(steps, Step{Record: m.parts[speaker].record, Key: m.key, Changes: s.Zone.amend(m), Shared: true, Shrinks: true, Urgent: true})
+		}
+	}
+	return steps
 }
 
 func wants(key Key) func(Claim) bool {

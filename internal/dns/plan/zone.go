@@ -39,11 +39,13 @@ type Zone struct {
 	name      string
 	owner     Owner
 	markerTTL uint32
+	maxValues int
 
-	sets   map[string][]provider.RecordSet // by name; markers too
-	others map[string][]string             // the other owners that have a marker, by the set's hash
-	marked map[string][]marker             // this owner's readable markers, by the set's name
-	held   map[string][]Key                // the same, by the records that they name
+	sets    map[string][]provider.RecordSet // by name; markers too
+	others  map[string][]string             // the other owners that have a marker, by the set's hash
+	marked  map[string][]marker             // this owner's readable markers, by the set's name
+	held    map[string][]Key                // the same, by the records that they name
+	watched map[Key]bool                    // the sets of those that have a part that fails over
 }
 
 // NewZone indexes a complete listing of a zone.
@@ -52,10 +54,12 @@ func NewZone(name string, owner Owner, limits provider.Limits, listing []provide
 		name:      name,
 		owner:     owner,
 		markerTTL: record.FitTTL(markerTTL, limits),
+		maxValues: limits.MaxValues,
 		sets:      make(map[string][]provider.RecordSet, len(listing)),
 		others:    map[string][]string{},
 		marked:    map[string][]marker{},
 		held:      map[string][]Key{},
+		watched:   map[Key]bool{},
 	}
 	for _, set := range listing {
 		z.add(set)
@@ -167,7 +171,9 @@ func (z *Zone) add(set provider.RecordSet) {
 	} else if m, err := parseMarker(set.Values); err == nil && setHash(m.key) == hash {
 		z.marked[m.key.Name] = append(z.marked[m.key.Name], m)
 		for _, p := range m.parts {
-			z.held[p.record] = append(z.held[p.record], m.key)
+			if z.held[p.record] = append(z.held[p.record], m.key); p.failsOver() {
+				z.watched[m.key] = true
+			}
 		}
 	}
 }
@@ -177,6 +183,7 @@ func (z *Zone) remove(set provider.RecordSet) {
 	deleteFrom(z.sets, set.Name, func(s provider.RecordSet) bool { return KeyOf(s) == KeyOf(set) })
 	if m, err := parseMarker(set.Values); err == nil && set.Name == markerName(m.key, z.owner.ID, z.name) {
 		deleteFrom(z.marked, m.key.Name, func(other marker) bool { return other.key == m.key })
+		delete(z.watched, m.key)
 		for _, p := range m.parts {
 			deleteFrom(z.held, p.record, func(key Key) bool { return key == m.key })
 		}
@@ -223,14 +230,14 @@ func (z *Zone) newerMarker(key Key) (string, bool) {
 	return set.Name, errors.Is(err, errNewerMarker)
 }
 
-// foreignMarker is another owner's marker. It is empty but for the owner if it cannot be read.
-type foreignMarker struct {
+// ownedMarker is some owner's marker. It is empty but for the owner if it cannot be read.
+type ownedMarker struct {
 	owner string
 	marker
 }
 
 // foreignMarkers returns the other owners' markers for a set, lowest owner first.
-func (z *Zone) foreignMarkers(key Key) (markers []foreignMarker) {
+func (z *Zone) foreignMarkers(key Key) (markers []ownedMarker) {
 	if len(z.others) == 0 {
 		return nil
 	}
@@ -239,14 +246,14 @@ func (z *Zone) foreignMarkers(key Key) (markers []foreignMarker) {
 		if set := z.markerSet(key, owner); set != nil {
 			m, _ = parseMarker(set.Values) // a marker's name is enough to hold a set, whatever its text
 		}
-		markers = append(markers, foreignMarker{owner, m})
+		markers = append(markers, ownedMarker{owner, m})
 	}
 	return markers
 }
 
 // rival returns the marker that keeps this owner from having a set, alone or shared in
 // a namespace. Whoever came first keeps a set, and of two that came at once, the lower.
-func (z *Zone) rival(key Key, shared string) (foreignMarker, bool) {
+func (z *Zone) rival(key Key, shared string) (ownedMarker, bool) {
 	mine, _ := z.marker(key)
 	for _, theirs := range z.foreignMarkers(key) {
 		switch {
@@ -255,5 +262,5 @@ func (z *Zone) rival(key Key, shared string) (foreignMarker, bool) {
 			return theirs, true
 		}
 	}
-	return foreignMarker{}, false
+	return ownedMarker{}, false
 }

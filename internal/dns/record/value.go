@@ -14,8 +14,11 @@ import (
 	"github.com/skein-project/skein/provider"
 )
 
-// DefaultTTL is the TTL of a record that names none, in seconds.
-const DefaultTTL = 60
+// The TTLs of records that name none, in seconds.
+const (
+	DefaultTTL  = 60
+	failoverTTL = 10
+)
 
 // Set returns the set that a spec asks for in a zone. Its values are canonical,
 // sorted and distinct. An error names the field at fault.
@@ -29,6 +32,8 @@ func Set(spec *v1alpha1.DNSRecordSpec, zone string) (provider.RecordSet, error) 
 	}
 	if spec.TTL != nil {
 		set.TTL = uint32(*spec.TTL)
+	} else if spec.Failover != nil {
+		set.TTL = failoverTTL
 	}
 	for i, target := range spec.Targets {
 		value, err := valueOf(set, target)

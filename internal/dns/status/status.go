@@ -1,7 +1,7 @@
 // Package status lets several programs keep one DNSRecord's status.
 //
 // Each integration's provider pod owns a finalizer, a condition and its entries
-// of status.published and status.remoteInfo. The operator speaks for an integration that cannot, and
+// of status.published, status.owners and status.remoteInfo. The operator speaks for an integration that cannot, and
 // clears away what a deleted one left. It also owns status.targetsFrom (targets.go).
 // Whoever writes also derives Ready from
 // all the conditions, over the version that it read, so no part is lost and
@@ -110,6 +110,13 @@ func SetHeld(rec *v1alpha1.DNSRecord, integration string, sets []v1alpha1.DNSPub
 	}
 }
 
+// SetOwners replaces an integration's entries of status.owners.
+func SetOwners(rec *v1alpha1.DNSRecord, integration string, owners []v1alpha1.DNSSetOwner) {
+	others := slices.DeleteFunc(rec.Status.Owners, func(owner v1alpha1.DNSSetOwner) bool { return owner.Integration == integration })
+	rec.Status.Owners = slices.Concat(others, owners)
+	slices.SortStableFunc(rec.Status.Owners, func(a, b v1alpha1.DNSSetOwner) int { return cmp.Compare(a.Integration, b.Integration) })
+}
+
 // SortPublished puts sets in the order that status.published keeps.
 func SortPublished(sets []v1alpha1.DNSPublishedSet) {
 	slices.SortFunc(sets, func(a, b v1alpha1.DNSPublishedSet) int {
@@ -122,6 +129,7 @@ func SortPublished(sets []v1alpha1.DNSPublishedSet) {
 func Forget(rec *v1alpha1.DNSRecord, integration string) {
 	meta.RemoveStatusCondition(&rec.Status.Conditions, conditionPrefix+integration)
 	SetHeld(rec, integration, nil, nil)
+	SetOwners(rec, integration, nil)
 }
 
 // Save derives Ready, and writes the status if it differs from before. A change of Ready's reason is an Event.
@@ -183,5 +191,14 @@ func summarize(rec *v1alpha1.DNSRecord, route record.Route) (ready metav1.Condit
 	case len(silent) > 0:
 		problem = kube.Waitf(ReasonPending, "waiting for DNSIntegration %s to write the record", strings.Join(silent, ", "))
 	}
-	return kube.ReadyCondition(rec.Generation, "published by DNSIntegration "+strings.Join(route.Integrations, ", "), problem), true
+	ready = kube.ReadyCondition(rec.Generation, "published by DNSIntegration "+strings.Join(route.Integrations, ", "), problem)
+	if problem == nil && rec.Spec.Failover != nil { // being in the zone is only half of what such a record is for
+		for _, name := range route.Integrations {
+			if cond := Current(rec, name); cond.Reason != "Ready" && cond.Reason != ReasonMoving {
+				ready.Reason, ready.Message = cond.Reason, fmt.Sprintf("DNSIntegration %s: %s", name, cond.Message)
+				break
+			}
+		}
+	}
+	return ready, true
 }
