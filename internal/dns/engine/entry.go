@@ -55,8 +55,10 @@ func (p *pass) newEntry(ctx context.Context, name string, rec *v1alpha1.DNSRecor
 	if rec.Spec.Shared {
 		e.claim.Shared, e.claim.Failover = rec.Namespace, rec.Spec.Failover.DeepCopy()
 	}
-	if f := e.claim.Failover; f != nil && f.Port != 0 {
-		f.Protocol = cmp.Or(f.Protocol, v1alpha1.DNSProbeTCP)
+	if f := e.claim.Failover; f != nil {
+		if p.zones[route.Zone].expect(); f.Port != 0 {
+			f.Protocol = cmp.Or(f.Protocol, v1alpha1.DNSProbeTCP)
+		}
 	}
 	found, problem := status.FoundTargets(rec)
 	if !allowed {

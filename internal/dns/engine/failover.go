@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -40,7 +41,7 @@ func (z *zone) look(ctx context.Context) {
 		return
 	}
 	sets, _ := z.view.Size()
-	period := max(min(max(watchPeriod, time.Duration(sets)*watchCost), z.interval), z.limits.ListInterval)
+	period := z.periodFor(sets)
 	sight := plan.Sight{Now: z.listed, Patience: patience(period), Reach: z.prober.Reach}
 	next := watch{prober: z.prober, vigils: map[plan.Key]*plan.Vigil{}, stances: map[plan.Key]plan.Stance{}}
 	targets := map[plan.Target]bool{}
@@ -59,6 +60,13 @@ func (z *zone) look(ctx context.Context) {
 	z.watch = next
 	z.prober.Set(ctx, targets)
 }
+
+func (z *zone) periodFor(sets int) time.Duration {
+	return max(min(max(watchPeriod, time.Duration(sets)*watchCost), z.interval), z.limits.ListInterval)
+}
+
+// expect is for a record that fails over. Until a listing shows its marker, only this keeps the zone's retries as quick as other owners assume.
+func (z *zone) expect() { z.period = cmp.Or(z.period, z.periodFor(0)) }
 
 // patience leaves a suspect one period to see a charge, and one for its answer to be written and seen.
 func patience(period time.Duration) time.Duration { return 2 * period }

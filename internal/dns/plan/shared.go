@@ -50,7 +50,7 @@ func (z *Zone) Crowded(c Claim) bool {
 
 // partners returns the markers of the other owners that share a marker's set.
 func (z *Zone) partners(m marker) []ownedMarker {
-	return slices.DeleteFunc(z.foreignMarkers(m.key), func(theirs ownedMarker) bool { return m.shared == "" || theirs.shared != m.shared })
+	return slices.DeleteFunc(slices.Clone(z.foreignMarkers(m.key)), func(theirs ownedMarker) bool { return m.shared == "" || theirs.shared != m.shared })
 }
 
 // circle returns a marker of this owner and those of its partners, lowest owner first.

@@ -43,6 +43,7 @@ type Zone struct {
 
 	sets    map[string][]provider.RecordSet // by name; markers too
 	others  map[string][]string             // the other owners that have a marker, by the set's hash
+	foreign map[Key][]ownedMarker           // those of their markers that have been asked for
 	marked  map[string][]marker             // this owner's readable markers, by the set's name
 	held    map[string][]Key                // the same, by the records that they name
 	watched map[Key]bool                    // the sets of those that have a part that fails over
@@ -57,6 +58,7 @@ func NewZone(name string, owner Owner, limits provider.Limits, listing []provide
 		maxValues: limits.MaxValues,
 		sets:      make(map[string][]provider.RecordSet, len(listing)),
 		others:    map[string][]string{},
+		foreign:   map[Key][]ownedMarker{},
 		marked:    map[string][]marker{},
 		held:      map[string][]Key{},
 		watched:   map[Key]bool{},
@@ -236,10 +238,13 @@ type ownedMarker struct {
 	marker
 }
 
-// foreignMarkers returns the other owners' markers for a set, lowest owner first.
+// foreignMarkers returns the other owners' markers for a set, lowest owner first. The caller must not change them.
 func (z *Zone) foreignMarkers(key Key) (markers []ownedMarker) {
 	if len(z.others) == 0 {
 		return nil
+	}
+	if markers, ok := z.foreign[key]; ok {
+		return markers
 	}
 	for _, owner := range slices.Sorted(slices.Values(z.others[setHash(key)])) {
 		var m marker
@@ -247,6 +252,7 @@ func (z *Zone) foreignMarkers(key Key) (markers []ownedMarker) {
 			m, _ = parseMarker(set.Values) // a marker's name is enough to hold a set, whatever its text
 		}
 		markers = append(markers, ownedMarker{owner, m})
+		z.foreign[key] = markers
 	}
 	return markers
 }
