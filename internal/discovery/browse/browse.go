@@ -11,10 +11,11 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/miekg/dns"
+
+	"github.com/skein-project/skein/internal/dns/record"
 )
 
 // Whoever can write to the domain decides how much there is to look up, so each step has a bound.
@@ -48,7 +49,7 @@ func Browse(ctx context.Context, server, domain string) ([]Target, error) {
 }
 
 func (r *resolver) browse(ctx context.Context, domain string) ([]Target, error) {
-	domain = strings.TrimSpace(domain)
+	domain = record.Name(domain)
 	if _, ok := dns.IsDomainName(domain); !ok {
 		return nil, fmt.Errorf("%q is not a domain name", domain)
 	}
@@ -105,8 +106,8 @@ func (r *resolver) resolve(ctx context.Context, service *dns.SRV) result {
 	found := merge(parallel([]uint16{dns.TypeA, dns.TypeAAAA}, func(kind uint16) result {
 		records, err := lookup[dns.RR](ctx, r, host, kind)
 		var addresses []netip.AddrPort
-		for _, record := range records {
-			if addr, ok := addressOf(record); ok {
+		for _, rr := range records {
+			if addr, ok := addressOf(rr); ok {
 				addresses = append(addresses, netip.AddrPortFrom(addr, service.Port))
 			}
 		}
@@ -119,12 +120,12 @@ func (r *resolver) resolve(ctx context.Context, service *dns.SRV) result {
 	return found
 }
 
-func addressOf(record dns.RR) (addr netip.Addr, ok bool) {
-	switch record := record.(type) {
+func addressOf(rr dns.RR) (addr netip.Addr, ok bool) {
+	switch rr := rr.(type) {
 	case *dns.A:
-		addr, ok = netip.AddrFromSlice(record.A)
+		addr, ok = netip.AddrFromSlice(rr.A)
 	case *dns.AAAA:
-		addr, ok = netip.AddrFromSlice(record.AAAA)
+		addr, ok = netip.AddrFromSlice(rr.AAAA)
 	}
 	return addr.Unmap(), ok
 }
@@ -165,6 +166,4 @@ func parallel[In, Out any](items []In, f func(In) Out) []Out {
 func first[T any](n int, items []T) []T { return items[:min(n, len(items))] }
 
 // plain writes a name in lower case and without the trailing dot, which only the root keeps.
-func plain(name string) string {
-	return cmp.Or(strings.TrimSuffix(strings.ToLower(name), "."), ".")
-}
+func plain(name string) string { return cmp.Or(record.Name(name), ".") }

@@ -43,7 +43,7 @@ func withPort(server string) (string, bool) {
 		return "", false
 	}
 	if _, err := netip.ParseAddr(host); err != nil {
-		if _, ok := dns.IsDomainName(host); !ok || strings.ContainsAny(host, ":/@ ") {
+		if _, ok := dns.IsDomainName(host); !ok || strings.ContainsAny(host, ":/@, ") {
 			return "", false
 		}
 	}

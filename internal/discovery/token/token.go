@@ -15,6 +15,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -77,6 +78,11 @@ func (t Token) Text() string {
 func (t Token) Format(f fmt.State, _ rune) {
 	_, _ = fmt.Fprintf(f, "join token for project %s", t.Project)
 }
+
+var inText = regexp.MustCompile(`(?i)` + prefix + `\.[a-z0-9-]+\.[a-z0-9.]{40,}`)
+
+// Redact hides the tokens in a message that may quote what a user typed.
+func Redact(message string) string { return inText.ReplaceAllString(message, "<join token>") }
 
 // PublicKey returns the key that checks the token's signatures, as a JoinToken's spec has it.
 func (t Token) PublicKey() string {
