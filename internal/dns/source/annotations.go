@@ -32,18 +32,22 @@ const (
 )
 
 func stanceOf(obj metav1.Object) stance {
-	value, annotated := obj.GetAnnotations()[v1alpha1.AnnotationDNS]
-	switch value = strings.ToLower(strings.TrimSpace(value)); {
+	_, annotated := obj.GetAnnotations()[v1alpha1.AnnotationDNS]
+	switch value := wordOf(obj, v1alpha1.AnnotationDNS); {
 	case orphaning(obj):
 		return frozen
 	case value == "false", obj.GetDeletionTimestamp() != nil:
 		return out
-	case value == "true":
+	case value == "true", shared(obj):
 		return in
 	case annotated:
 		return frozen
 	}
 	return unsaid
+}
+
+func wordOf(obj metav1.Object, annotation string) string {
+	return strings.ToLower(strings.TrimSpace(obj.GetAnnotations()[annotation]))
 }
 
 // orphaning reports whether an object is deleted with --cascade=orphan, which asks that its records stay.
@@ -69,7 +73,7 @@ func newDraft(obj object) *draft {
 	d := &draft{base: claim{source: refTo(obj), owner: refTo(obj), created: obj.GetCreationTimestamp().Time}, stance: stanceOf(obj), notes: notesOf(obj)}
 	d.doubtful, d.partial = d.stance == frozen, d.stance == frozen
 	if d.stance == frozen && !orphaning(obj) {
-		d.refuse(note{v1alpha1.AnnotationDNS, obj.GetAnnotations()[v1alpha1.AnnotationDNS]}, `set it to "true" or "false"`)
+		d.refuse(note{v1alpha1.AnnotationDNS, obj.GetAnnotations()[v1alpha1.AnnotationDNS]}, `set it to "true" or "false" or, on a Gateway only, to "shared"`)
 	}
 	return d
 }

@@ -43,6 +43,9 @@ type claim struct {
 	setID      string
 	// settings are for providers, under external-dns's names.
 	settings map[string]string
+	// failover is set if the targets are those of a shared Gateway, which is then gateway.
+	failover *v1alpha1.DNSFailover
+	gateway  corev1.ObjectReference
 }
 
 // warning is an Event. The status of a source belongs to its own controller.

@@ -80,6 +80,7 @@ func providerOf(in *v1alpha1.DNSIntegration) string {
 func (c claim) specs(in *v1alpha1.DNSIntegration) []v1alpha1.DNSRecordSpec {
 	name := providerOf(in)
 	spec := v1alpha1.DNSRecordSpec{Name: c.name, RecordType: c.recordType, Targets: c.targets, TTL: c.ttl, Integration: in.Name, Properties: c.properties(name)}
+	spec.Shared, spec.Failover = c.failover != nil, c.failover
 	if name == "aws" || name == "webhook" {
 		spec.SetIdentifier = c.setID
 	}

@@ -137,6 +137,9 @@ func (r *reconciler) write(ctx context.Context, want *v1alpha1.DNSRecord) error 
 	next.Spec.Adopt = have.Spec.Adopt // no annotation stands for it, so a person sets it on the record
 	metav1.SetMetaDataLabel(&next.ObjectMeta, v1alpha1.LabelManagedBy, v1alpha1.ManagedBy)
 	metav1.SetMetaDataAnnotation(&next.ObjectMeta, annotationSources, want.Annotations[annotationSources])
+	if delete(next.Annotations, annotationGateway); want.Spec.Shared {
+		next.Annotations[annotationGateway] = want.Annotations[annotationGateway]
+	}
 	if equality.Semantic.DeepEqual(have, next) {
 		return nil
 	}

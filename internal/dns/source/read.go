@@ -90,9 +90,12 @@ func (g *gathering) wishOf(ctx context.Context, obj client.Object) wish {
 	case *networkingv1.Ingress:
 		return ingressWish(obj)
 	case *gatewayv1.Gateway:
-		return parentWish(obj)
+		return parentWish(obj, surroundings{gateways: map[key]*gatewayv1.Gateway{refKey(refTo(obj)): obj}, lookup: g.lookup})
 	case *gatewayv1.ListenerSet:
-		return parentWish(obj)
+		gw, _ := g.get(ctx, gatewayOf(obj)).(*gatewayv1.Gateway)
+		return parentWish(obj, surroundings{
+			gateways: map[key]*gatewayv1.Gateway{gatewayOf(obj): gw}, sets: map[key]*gatewayv1.ListenerSet{refKey(refTo(obj)): obj}, lookup: g.lookup,
+		})
 	case *gatewayv1.HTTPRoute:
 		r := &route{TypeMeta: obj.TypeMeta, ObjectMeta: obj.ObjectMeta, Spec: routeSpec{obj.Spec.ParentRefs, obj.Spec.Hostnames}, Status: obj.Status.RouteStatus}
 		return routeWish(r, g.surroundings(ctx, r))
@@ -121,7 +124,7 @@ func unreadable(obj object, err error) wish {
 }
 
 func (g *gathering) surroundings(ctx context.Context, r *route) surroundings {
-	s := surroundings{gateways: map[key]*gatewayv1.Gateway{}, sets: map[key]*gatewayv1.ListenerSet{}}
+	s := surroundings{gateways: map[key]*gatewayv1.Gateway{}, sets: map[key]*gatewayv1.ListenerSet{}, lookup: g.lookup}
 	s.namespace, _ = g.get(ctx, key{kind: "Namespace", name: r.Namespace}).(*corev1.Namespace)
 	for _, ref := range r.Spec.ParentRefs {
 		parent, ok := parentOf(r, ref)

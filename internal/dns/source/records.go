@@ -48,9 +48,17 @@ type wanted struct {
 
 // slot tells apart the records at a name. An A record and a CNAME have the same
 // one, so that a change from one to the other is an edit, which the engine makes with no gap.
-type slot struct{ integration, family, setID string }
+type slot struct {
+	integration, family, setID string
+	// member is the Gateway of a shared record.
+	member string
+}
 
-func slotOf(spec *v1alpha1.DNSRecordSpec) slot {
+func slotOf(rec *v1alpha1.DNSRecord) slot {
+	return slotFor(&rec.Spec, rec.Annotations[annotationGateway])
+}
+
+func slotFor(spec *v1alpha1.DNSRecordSpec, member string) slot {
 	family := strings.ToLower(spec.RecordType)
 	switch family {
 	case "a", "cname":
@@ -58,7 +66,7 @@ func slotOf(spec *v1alpha1.DNSRecordSpec) slot {
 	case "aaaa":
 		family = "v6"
 	}
-	return slot{spec.Integration, family, spec.SetIdentifier}
+	return slot{spec.Integration, family, spec.SetIdentifier, member}
 }
 
 // offer is a claim as one integration would serve it.
@@ -75,11 +83,11 @@ func decide(s snapshot) (d decision) {
 	})
 	have, taken := map[slot]*v1alpha1.DNSRecord{}, map[string]bool{}
 	for _, rec := range s.records {
-		have[slotOf(&rec.Spec)], taken[rec.Name] = cmp.Or(have[slotOf(&rec.Spec)], rec), true
+		have[slotOf(rec)], taken[rec.Name] = cmp.Or(have[slotOf(rec)], rec), true
 	}
 	offers := s.offers(&d)
 	slots := slices.SortedFunc(maps.Keys(offers), func(a, b slot) int {
-		return cmp.Or(cmp.Compare(a.integration, b.integration), cmp.Compare(a.family, b.family), cmp.Compare(a.setID, b.setID))
+		return cmp.Or(cmp.Compare(a.integration, b.integration), cmp.Compare(a.family, b.family), cmp.Compare(a.setID, b.setID), cmp.Compare(a.member, b.member))
 	})
 	for _, at := range slots {
 		var losers []offer
@@ -87,26 +95,25 @@ func decide(s snapshot) (d decision) {
 		for _, loser := range losers {
 			d.warnings = append(d.warnings, loser.warn("DNSConflict", "%s is published for %s, with other targets; give both the same, or remove the name from one",
 				loser.name, refKey(offers[at][0].source))...)
-			if v6 := (slot{at.integration, "v6", at.setID}); at.family == "" {
+			if v6 := (slot{at.integration, "v6", at.setID, at.member}); at.family == "" {
 				// Otherwise a name would lead to one object over IPv4, and to another over IPv6.
 				offers[v6] = slices.DeleteFunc(offers[v6], func(o offer) bool { return o.source == loser.source && o.owner == loser.owner })
 			}
 		}
 	}
 	for _, rec := range s.records {
-		if at := slotOf(&rec.Spec); have[at] != rec || len(offers[at]) == 0 && !s.spares(rec) {
+		switch at := slotOf(rec); {
+		case have[at] != rec || len(offers[at]) == 0 && !s.spares(rec):
 			d.remove = append(d.remove, rec)
+			continue
+		case len(offers[at]) == 0:
+			d.write = append(d.write, s.followGateway(rec)...)
 		}
+		d.warnings = append(d.warnings, s.relay(rec)...)
 	}
 	for _, at := range slices.DeleteFunc(slots, func(at slot) bool { return len(offers[at]) == 0 }) {
 		rec := have[at]
-		i := slices.IndexFunc(d.remove, func(old *v1alpha1.DNSRecord) bool { return old.Spec.Integration == at.integration })
-		if i < 0 { // the name may have gone to another integration, which has yet to serve it
-			i = slices.IndexFunc(d.remove, func(old *v1alpha1.DNSRecord) bool {
-				return slotOf(&old.Spec) == slot{old.Spec.Integration, at.family, at.setID}
-			})
-		}
-		if rec == nil && i >= 0 {
+		if i := predecessor(d.remove, at); rec == nil && i >= 0 {
 			rec = d.remove[i] // an edit leaves no gap, as a delete and a create might
 			d.remove = slices.Delete(d.remove, i, i+1)
 		}
@@ -118,6 +125,22 @@ func decide(s snapshot) (d decision) {
 		d.write = append(d.write, w)
 	}
 	return d
+}
+
+// predecessor returns the index of the unwanted record that is best edited to fill a slot, or -1.
+func predecessor(unwanted []*v1alpha1.DNSRecord, at slot) int {
+	sameSet := func(old slot) bool { return old.family == at.family && old.setID == at.setID }
+	sameIntegration := func(old slot) bool { return old.integration == at.integration }
+	for _, fits := range []func(slot) bool{
+		func(old slot) bool { return sameIntegration(old) && sameSet(old) }, // it has become shared, or ceased to be
+		sameIntegration,
+		sameSet, // the name has gone to another integration, which has yet to serve it
+	} {
+		if i := slices.IndexFunc(unwanted, func(old *v1alpha1.DNSRecord) bool { return fits(slotOf(old)) }); i >= 0 {
+			return i
+		}
+	}
+	return -1
 }
 
 func (s snapshot) offers(d *decision) map[slot][]offer {
@@ -135,7 +158,8 @@ func (s snapshot) offers(d *decision) map[slot][]offer {
 		}
 		for _, name := range route.Integrations {
 			for _, spec := range c.specs(willing.named(name)) {
-				offers[slotOf(&spec)] = append(offers[slotOf(&spec)], offer{c, spec})
+				at := slotFor(&spec, c.member())
+				offers[at] = append(offers[at], offer{c, spec})
 			}
 		}
 	}
@@ -171,8 +195,14 @@ func settle(offers []offer, had []key) (agreed, losers []offer) {
 func (s snapshot) merge(offers []offer, old *v1alpha1.DNSRecord) wanted {
 	first := offers[0]
 	rec := &v1alpha1.DNSRecord{ObjectMeta: metav1.ObjectMeta{Namespace: s.name.namespace}, Spec: *first.spec.DeepCopy()}
+	if rec.Spec.Shared {
+		rec.Annotations = map[string]string{annotationGateway: first.member()}
+	}
 	var sources []key
 	for _, o := range offers {
+		if rec.Spec.Shared {
+			rec.Spec.Failover = betterProbe(rec.Spec.Failover, o.failover).DeepCopy()
+		}
 		rec.Spec.Targets = distinct(slices.Concat(rec.Spec.Targets, o.targets))
 		rec.Spec.TTL = cmp.Or(rec.Spec.TTL, o.ttl)
 		for name, value := range o.spec.Properties {

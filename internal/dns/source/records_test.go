@@ -26,10 +26,17 @@ func describe(spec v1alpha1.DNSRecordSpec) string {
 	if spec.TTL != nil {
 		words = append(words, fmt.Sprint("ttl=", *spec.TTL))
 	}
+	if spec.Shared {
+		words = append(words, describeFailover(spec.Failover))
+	}
 	for _, name := range slices.Sorted(maps.Keys(spec.Properties)) {
 		words = append(words, name+"="+spec.Properties[name])
 	}
 	return strings.Join(words, " ")
+}
+
+func describeFailover(f *v1alpha1.DNSFailover) string {
+	return strings.TrimSpace(fmt.Sprintf("%s:%d %s", f.Protocol, f.Port, f.Withdrawn))
 }
 
 func ownersOf(rec *v1alpha1.DNSRecord) (names string) {
@@ -85,7 +92,7 @@ func TestRecordName(t *testing.T) {
 	}{
 		{"www.test", slot{integration: "lab"}, kube.UniqueName("gw", "www.test", "lab")},
 		{"*.test", slot{integration: "lab", family: "v6"}, kube.UniqueName("gw", "wildcard-.test", "lab", "v6")},
-		{"_sip._udp.test", slot{"lab", "srv", "Any Text/"}, "gw--sip--udp-test-lab-srv-"},
+		{"_sip._udp.test", slot{integration: "lab", family: "srv", setID: "Any Text/"}, "gw--sip--udp-test-lab-srv-"},
 	} {
 		got := recordName(claim{name: tc.host, owner: corev1.ObjectReference{Name: "gw"}}, tc.slot, 0)
 		if !strings.HasPrefix(got, tc.want) || len(validation.IsDNS1123Label(got)) > 0 {
@@ -95,16 +102,21 @@ func TestRecordName(t *testing.T) {
 }
 
 // claimsOf reads claims on www.test, each "KIND/NAME TARGET...". A route's is "KIND/NAME>GATEWAY", and #ID gives a set identifier.
+// A shared Gateway is followed by =, and by why it is withdrawn.
 func claimsOf(text string) []claim {
 	var w wish
 	for line := range strings.SplitSeq(text, ";") {
 		if words := strings.Fields(line); len(words) > 0 {
 			var c claim
 			words[0], c.setID, _ = strings.Cut(words[0], "#")
+			if rest, withdrawn, isShared := strings.Cut(words[0], "="); isShared {
+				words[0], c.failover = rest, &v1alpha1.DNSFailover{Port: 80, Withdrawn: v1alpha1.DNSOwnerState(withdrawn)}
+			}
 			source, gateway, isRoute := strings.Cut(words[0], ">")
 			c.source.Kind, c.source.Name, _ = strings.Cut(source, "/")
 			if c.owner = c.source; isRoute {
 				c.owner = corev1.ObjectReference{Kind: "Gateway", Name: gateway}
+				c.gateway = c.owner
 			}
 			w.point(c, www.name, words[1:])
 		}
@@ -141,6 +153,13 @@ func TestDecide(t *testing.T) {
 		{name: "but not an address that is known to be gone", before: "HTTPRoute/r>gw 192.0.2.1 2001:db8::1", after: "HTTPRoute/r>gw 192.0.2.1; GRPCRoute/s>gw", want: "A 192.0.2.1 @gw"},
 		{name: "a partial wish keeps what it had", before: "HTTPRoute/r>gw 192.0.2.1", partial: "r", want: "A 192.0.2.1 @gw"},
 		{name: "but not what another route had", before: "HTTPRoute/r>gw 192.0.2.1", partial: "s"},
+		{name: "shared Gateways have a record each", after: "HTTPRoute/r>a= 192.0.2.1; HTTPRoute/s>b=Drained 192.0.2.2", want: "+A 192.0.2.1 :80 @a; +A 192.0.2.2 :80 Drained @b"},
+		{name: "and their routes have one together", after: "HTTPRoute/r>a= 192.0.2.1; HTTPRoute/s>a= 192.0.2.1", want: "+A 192.0.2.1 :80 @a"},
+		{name: "sharing is an edit", before: "HTTPRoute/r>a 192.0.2.1 2001:db8::1", after: "HTTPRoute/r>a= 192.0.2.1 2001:db8::1", want: "A 192.0.2.1 :80 @a; AAAA 2001:db8::1 :80 @a"},
+		{name: "as is its end", before: "HTTPRoute/r>a= 192.0.2.1 2001:db8::1", after: "HTTPRoute/r>a 192.0.2.1 2001:db8::1", want: "A 192.0.2.1 @a; AAAA 2001:db8::1 @a"},
+		{name: "a pool splits", before: "HTTPRoute/r>a 192.0.2.1; HTTPRoute/r>b 192.0.2.2", after: "HTTPRoute/r>a= 192.0.2.1; HTTPRoute/r>b= 192.0.2.2", want: "+A 192.0.2.2 :80 @b; A 192.0.2.1 :80 @a"},
+		{name: "a lost address is withdrawn, and stays", before: "HTTPRoute/r>a= 192.0.2.1; HTTPRoute/r>b= 192.0.2.2", after: "HTTPRoute/r>a=NotServing; HTTPRoute/r>b= 192.0.2.2", want: "A 192.0.2.1 :80 NotServing @a; A 192.0.2.2 :80 @b"},
+		{name: "a pending route does not keep a drain", before: "HTTPRoute/r>a=Drained 192.0.2.1", after: "HTTPRoute/r>a=", want: "A 192.0.2.1 :80 @a"},
 		{name: "a source that is turned off", before: "Ingress/a 192.0.2.1", after: "Ingress/a", integration: "spec: {sources: [service]}"},
 		{name: "a move to a longer zone is an edit", before: "Ingress/a 192.0.2.1", after: "Ingress/a 192.0.2.1", another: "{metadata: {name: new}, spec: {zones: [" + www.name + "]}}", want: "A 192.0.2.1 @a"},
 		{name: "a removed zone keeps its sets", before: "Ingress/a 192.0.2.1", after: "Ingress/a 192.0.2.1", integration: "spec: {zones: [other]}", want: "A 192.0.2.1 @a; ~NoDNSZone a"},

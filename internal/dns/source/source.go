@@ -11,6 +11,7 @@
 //     which stays until the last of them lets go.
 //   - Doubt deletes nothing: not a missing address, a bad annotation, a refused
 //     write, or a kind that has yet to be read (watch.go).
+//   - A shared Gateway (shared.go) has records of its own, which are withdrawn, not deleted, while it does not serve.
 //   - A change costs work only for the objects that read what changed, and for their names.
 package source
 
@@ -18,6 +19,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"slices"
 	"strings"
 	"time"
@@ -45,6 +47,8 @@ type key struct{ kind, namespace, name string }
 const (
 	// aName is a DNS name in a namespace.
 	aName = "name"
+	// aHost is a host name whose addresses are looked up.
+	aHost = "host"
 	// aSource is a value of spec.sources.
 	aSource = "source"
 	// theIntegrations is all DNSIntegrations.
@@ -59,18 +63,27 @@ func parseKey(text string) (k key) {
 	return k
 }
 
+// options are what tests replace.
+type options struct {
+	// poll is how often a cluster that lacks a kind is asked whether it has it now.
+	poll     time.Duration
+	resolver resolver
+	// relookup is the time between two lookups of a host name.
+	relookup time.Duration
+}
+
 // reconciler has one worker, so its state needs no lock.
 type reconciler struct {
+	options
 	client     client.Client
 	cache      cache.Cache
 	discovery  *discovery.DiscoveryClient
 	events     events.EventRecorder
 	controller controller.TypedController[key]
 	queue      workqueue.TypedInterface[key]
-	// poll is how often a cluster that lacks a kind is asked whether it has it now.
-	poll time.Duration
 
 	ledger ledger
+	hosts  map[string]*host
 	// watched holds an empty object of each kind that is watched.
 	watched map[string]client.Object
 	// loaded holds the sources whose every object is in the ledger.
@@ -80,12 +93,16 @@ type reconciler struct {
 }
 
 // Setup adds the sources to a manager. A kind is watched once an integration asks for it and the cluster has it.
-func Setup(mgr ctrl.Manager) error { return setup(mgr, 5*time.Second) }
+func Setup(mgr ctrl.Manager) error {
+	// Without StrictErrors, a lost query for one family of addresses would pass for their absence.
+	return setup(mgr, options{poll: 5 * time.Second, resolver: &net.Resolver{PreferGo: true, StrictErrors: true}, relookup: 30 * time.Second})
+}
 
-func setup(mgr ctrl.Manager, poll time.Duration) (err error) {
+func setup(mgr ctrl.Manager, opts options) (err error) {
 	r := &reconciler{
-		client: mgr.GetClient(), cache: mgr.GetCache(), events: mgr.GetEventRecorder(v1alpha1.ManagedBy), poll: poll,
-		ledger: newLedger(), watched: map[string]client.Object{}, loaded: map[v1alpha1.DNSSource]bool{}, warned: map[key][]warning{},
+		client: mgr.GetClient(), cache: mgr.GetCache(), events: mgr.GetEventRecorder(v1alpha1.ManagedBy), options: opts,
+		ledger: newLedger(), hosts: map[string]*host{},
+		watched: map[string]client.Object{}, loaded: map[v1alpha1.DNSSource]bool{}, warned: map[key][]warning{},
 	}
 	if r.discovery, err = discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient()); err != nil {
 		return err
@@ -95,7 +112,7 @@ func setup(mgr ctrl.Manager, poll time.Duration) (err error) {
 	}
 	return errors.Join(
 		r.controller.Watch(startup{r}),
-		r.watch(&v1alpha1.DNSRecord{}, nameOf, metadataOrSpecChanged),
+		r.watch(&v1alpha1.DNSRecord{}, nameOf, recordChanged),
 		r.watch(&v1alpha1.DNSIntegration{}, func(client.Object) []key { return []key{{kind: theIntegrations}} }, metadataOrSpecChanged),
 	)
 }
@@ -129,6 +146,8 @@ func (r *reconciler) Reconcile(ctx context.Context, k key) (reconcile.Result, er
 			return kube.Retry(r.start(ctx, s))
 		}
 		return reconcile.Result{}, nil
+	case aHost:
+		return r.followHost(ctx, k), nil
 	case aName:
 		return kube.Retry(r.publish(ctx, k, all))
 	default:

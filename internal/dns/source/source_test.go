@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/netip"
 	"os"
 	"path"
 	"path/filepath"
@@ -52,6 +53,8 @@ func TestSources(t *testing.T) {
 	t.Run("gateways", func(t *testing.T) {
 		r.testGateways(t, func() { r.install(t, gatewayAPI[1], gatewayAPI[3], "testdata/tlsroute.yaml") })
 	})
+
+	t.Run("shared gateways", r.testSharedGateways)
 
 	t.Run("a restart deletes nothing, even while a kind cannot be listed", func(t *testing.T) {
 		stop()
@@ -151,22 +154,24 @@ func (r *rig) testEndpoints(t *testing.T) {
 	})
 }
 
+const (
+	group    = "gateway.networking.k8s.io/"
+	accepted = "[{type: Accepted, status: 'True', reason: Accepted, message: '', lastTransitionTime: '2026-01-01T00:00:00Z'}]"
+)
+
+func (r *rig) addRoute(t *testing.T, kind, parent, host string) client.Object {
+	version := map[string]string{"HTTPRoute": "v1", "GRPCRoute": "v1", "TLSRoute": "v1alpha2"}[kind]
+	obj := r.create(t, fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: {parentRefs: [{%s}], hostnames: [%[3]s]}}", group+version, kind, host, parent))
+	r.patch(t, obj, fmt.Sprintf("status: {parents: [{parentRef: {%s}, controllerName: example.test/any, conditions: %s}]}", parent, accepted))
+	return obj
+}
+
 func (r *rig) testGateways(t *testing.T, installTheRest func()) {
-	const (
-		group    = "gateway.networking.k8s.io/"
-		accepted = "[{type: Accepted, status: 'True', reason: Accepted, message: '', lastTransitionTime: '2026-01-01T00:00:00Z'}]"
-	)
-	addRoute := func(kind, parent, host string) client.Object {
-		version := map[string]string{"HTTPRoute": "v1", "GRPCRoute": "v1", "TLSRoute": "v1alpha2"}[kind]
-		obj := r.create(t, fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: {parentRefs: [{%s}], hostnames: [%[3]s]}}", group+version, kind, host, parent))
-		r.patch(t, obj, fmt.Sprintf("status: {parents: [{parentRef: {%s}, controllerName: example.test/any, conditions: %s}]}", parent, accepted))
-		return obj
-	}
 	gw := r.create(t, `{apiVersion: `+group+`v1, kind: Gateway, metadata: {name: edge, annotations: {skein.dev/dns: 'true'}}, spec: {gatewayClassName: any,
 		listeners: [{name: http, port: 80, protocol: HTTP}, {name: tls, port: 443, protocol: TLS, tls: {mode: Passthrough}}]}}`)
 	r.patch(t, gw, "status: {addresses: [{value: 192.0.2.1}, {value: '2001:db8::1'}]}")
-	site, brief := addRoute("HTTPRoute", "name: edge", "www.gw.test"), addRoute("HTTPRoute", "name: edge", "brief.gw.test")
-	addRoute("HTTPRoute", "name: edge", "www.elsewhere")
+	site, brief := r.addRoute(t, "HTTPRoute", "name: edge", "www.gw.test"), r.addRoute(t, "HTTPRoute", "name: edge", "brief.gw.test")
+	r.addRoute(t, "HTTPRoute", "name: edge", "www.elsewhere")
 	r.awaitEvent(t, "edge", "NoDNSZone", "no DNS record for www.elsewhere")
 	both := []string{"www.gw.test A 192.0.2.1 @edge", "www.gw.test AAAA 2001:db8::1 @edge"}
 	rec := r.await(t, "www.gw.test", both...)[0]
@@ -191,8 +196,8 @@ func (r *rig) testGateways(t *testing.T, installTheRest func()) {
 	installTheRest()
 	r.patch(t, gw, annotated("old/target: 192.0.2.2"))
 	set := r.create(t, `{apiVersion: `+group+`v1, kind: ListenerSet, metadata: {name: more}, spec: {parentRef: {name: edge}, listeners: [{name: more, port: 81, protocol: HTTP}]}}`)
-	addRoute("GRPCRoute", "kind: ListenerSet, name: more", "grpc.gw.test")
-	addRoute("TLSRoute", "name: edge", "tls.gw.test")
+	r.addRoute(t, "GRPCRoute", "kind: ListenerSet, name: more", "grpc.gw.test")
+	r.addRoute(t, "TLSRoute", "name: edge", "tls.gw.test")
 	r.patch(t, set, "status: {conditions: "+accepted+"}")
 	r.await(t, "gw.test", "grpc.gw.test A 192.0.2.2 @more", "tls.gw.test A 192.0.2.2 @edge")
 	r.remove(t, set)
@@ -209,6 +214,8 @@ type rig struct {
 	requests []string
 	failing  string
 	status   int
+	// balancer holds the addresses of lb.test.
+	balancer []netip.Addr
 }
 
 func newRig(t *testing.T) *rig {
@@ -275,7 +282,9 @@ func (r *rig) writes() int { return r.count("POST") + r.count("PATCH") + r.count
 
 func (r *rig) run(t *testing.T) (stop func()) {
 	operator := testenv.Cluster{Config: r.operator}
-	return operator.RunManager(t, func(_ context.Context, mgr ctrl.Manager) error { return setup(mgr, 100*time.Millisecond) })
+	return operator.RunManager(t, func(_ context.Context, mgr ctrl.Manager) error {
+		return setup(mgr, options{poll: 100 * time.Millisecond, resolver: r, relookup: 100 * time.Millisecond})
+	})
 }
 
 func (r *rig) install(t *testing.T, paths ...string) {

@@ -93,7 +93,13 @@ func metadataOrSpecChanged(a, b client.Object) bool {
 
 // gatewayChanged leaves out the count of attached routes, or each new route would wake all the others.
 func gatewayChanged(a, b client.Object) bool {
-	return metadataOrSpecChanged(a, b) || !reflect.DeepEqual(a.(*gatewayv1.Gateway).Status.Addresses, b.(*gatewayv1.Gateway).Status.Addresses)
+	before, after := a.(*gatewayv1.Gateway), b.(*gatewayv1.Gateway)
+	return metadataOrSpecChanged(a, b) || !reflect.DeepEqual(before.Status.Addresses, after.Status.Addresses) ||
+		shared(after) && withdrawal(before) != withdrawal(after)
+}
+
+func recordChanged(a, b client.Object) bool {
+	return metadataOrSpecChanged(a, b) || newsOf(a.(*v1alpha1.DNSRecord)) != newsOf(b.(*v1alpha1.DNSRecord))
 }
 
 func listenerSetChanged(a, b client.Object) bool {

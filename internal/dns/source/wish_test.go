@@ -53,6 +53,9 @@ func mustWish(t *testing.T, w wish, want string) {
 			if c.ttl != nil {
 				line += fmt.Sprint(" ttl=", *c.ttl)
 			}
+			if c.failover != nil {
+				line += " " + describeFailover(c.failover)
+			}
 			if c.owner != c.source && c.owner.Kind != "Gateway" {
 				line += " by " + c.owner.Kind
 			}
@@ -205,6 +208,12 @@ func TestRoute(t *testing.T) {
 	ref := func(fields string) string {
 		return fmt.Sprintf("{spec: {parentRefs: [{%s}]}, status: {parents: [{parentRef: {%[1]s}}]}}", fields)
 	}
+	share, drain := annotated("skein.dev/dns: ' Shared '"), annotated("skein.dev/drain: 'TRUE '")
+	conditions := func(list string) string { return "status: {conditions: [" + list + "]}" }
+	named := func(host string) string { return "status: {addresses: [{type: Hostname, value: " + host + "}]}" }
+	lookup := func(host string) answer {
+		return map[string]answer{"lb.test": {addresses: []string{"192.0.2.7", "2001:db8::7"}}}[host]
+	}
 	toSet := ref("kind: ListenerSet, namespace: shop")
 	type edits = []string
 	for _, tc := range []struct {
@@ -247,6 +256,18 @@ func TestRoute(t *testing.T) {
 		{name: "and may set their target", route: edits{toSet}, set: annotated("old/target: lb.test"), want: "own.test CNAME lb.test by ListenerSet"},
 		{name: "a refused ListenerSet", route: edits{toSet}, set: "status: {conditions: [{status: 'False'}]}"},
 		{name: "a pending ListenerSet", route: edits{toSet}, set: "status: {conditions: []}", want: "own.test ? by ListenerSet"},
+
+		{name: "a shared name is probed on its listener", gateway: edits{share}, route: edits{"metadata: {namespace: edge}"}, want: all + " HTTP:80; same.test A 192.0.2.1 TLS:443"},
+		{name: "or on the best of them", gateway: edits{share}, route: edits{"metadata: {namespace: edge}", annotated("old/hostname: x.test, old/gateway-hostname-source: annotation-only")}, want: "x.test A 192.0.2.1 HTTP:80"},
+		{name: "and not over UDP", gateway: edits{share}, route: edits{"kind: UDPRoute", annotated("old/hostname: u.test")}, want: "u.test A 192.0.2.1 :0"},
+		{name: "a ListenerSet shares with its Gateway", gateway: edits{share, drain}, route: edits{toSet}, want: "own.test A 192.0.2.1 HTTP:80 Drained by ListenerSet"},
+		{name: "a route cannot share", route: edits{share}, want: "all.test ?; ~dns; ~~partial"},
+		{name: "not serving beats drained", gateway: edits{share, drain, conditions("{type: Programmed, status: 'False'}")}, want: all + " HTTP:80 NotServing"},
+		{name: "Serving beats Programmed", gateway: edits{share, conditions("{type: Programmed, status: 'False'}, {type: skein.dev/Serving, status: 'True'}")}, want: all + " HTTP:80"},
+		{name: "no address does not serve", gateway: edits{share, "status: {addresses: []}"}, want: "all.test ? HTTP:80 NotServing"},
+		{name: "unless it has a target", gateway: edits{share, "status: {addresses: []}", annotated("old/target: 192.0.2.1"), conditions("{type: Programmed, status: 'False', reason: AddressNotAssigned}")}, want: all + " HTTP:80"},
+		{name: "a shared hostname is resolved", gateway: edits{share, named("LB.test.")}, want: "all.test A 192.0.2.7 HTTP:80; all.test AAAA 2001:db8::7 HTTP:80"},
+		{name: "and withdraws nothing until it is", gateway: edits{share, named("new.test")}, want: "all.test ? HTTP:80"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			r := parse[route](t, append(edits{baseRoute}, tc.route...)...)
@@ -254,6 +275,7 @@ func TestRoute(t *testing.T) {
 				namespace: &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.Namespace, Labels: map[string]string{"team": r.Namespace}}},
 				gateways:  map[key]*gatewayv1.Gateway{{"Gateway", "edge", "gw"}: parse[gatewayv1.Gateway](t, append(edits{baseGateway}, tc.gateway...)...)},
 				sets:      map[key]*gatewayv1.ListenerSet{{"ListenerSet", "shop", "gw"}: parse[gatewayv1.ListenerSet](t, baseSet, tc.set)},
+				lookup:    lookup,
 			}), tc.want)
 		})
 	}
