@@ -18,6 +18,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -153,6 +154,65 @@ func TestRetryLeavesADeadCluster(t *testing.T) {
 	r.serveAll(routing.Entry{Matches: []routing.Match{{Backends: []routing.Backend{{Key: "backend web", Weight: 1}}}}})
 	if got := r.tally(6); got["north"] != 6 {
 		t.Errorf("got %v, want every answer from north", got)
+	}
+}
+
+func TestADeadClusterIsEjectedUntilItReturns(t *testing.T) {
+	r := startRig(t)
+	north := r.endpoint("north")
+	north.Cluster = "north"
+	endpoints := []routing.Endpoint{north}
+	for range 5 {
+		endpoints = append(endpoints, routing.Endpoint{Address: north.Address, Port: freePort(t), Cluster: "west"})
+	}
+	r.put(table{"backend web": {Endpoints: endpoints}})
+	r.serveAll(routing.Entry{Matches: []routing.Match{{Backends: []routing.Backend{{Key: "backend web", Weight: 1}}}}})
+	r.tally(2) // one of them meets a dead endpoint
+
+	// West comes back. At each of its endpoints, the first connection must be a check, and not a request.
+	for _, e := range endpoints[1:] {
+		listener, err := net.Listen("tcp", fmt.Sprintf("%s:%d", e.Address, e.Port))
+		testenv.Must(t, err)
+		var connections atomic.Int32
+		server := &http.Server{
+			ConnState: func(_ net.Conn, state http.ConnState) {
+				if state == http.StateNew {
+					connections.Add(1)
+				}
+			},
+			Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+				if connections.Load() == 1 {
+					t.Errorf("a request was sent to port %d before any check had passed", e.Port)
+				}
+				_ = json.NewEncoder(w).Encode(echo{Name: "west"})
+			}),
+		}
+		go func() { _ = server.Serve(listener) }()
+		defer server.Close()
+	}
+	testenv.Await(t, func() error {
+		if got := r.tally(6); got["west"] != 5 || got["north"] != 1 {
+			return fmt.Errorf("got %v, want each endpoint to have its turn", got)
+		}
+		return nil
+	})
+}
+
+func TestEjectedEndpointsAreALastResort(t *testing.T) {
+	r := startRig(t)
+	loopback := netip.MustParseAddr("127.0.0.1")
+	endpoints := []routing.Endpoint{{Address: loopback, Port: freePort(t)}, {Address: loopback, Port: freePort(t)}}
+	r.put(table{"backend web": {Endpoints: endpoints}})
+	r.serveAll(routing.Entry{Matches: []routing.Match{{Backends: []routing.Backend{{Key: "backend web", Weight: 1}}}}})
+	if got := r.tally(4); got["502"] != 4 {
+		t.Fatalf("got %v, want only 502", got)
+	}
+	listener, err := net.Listen("tcp", fmt.Sprintf("%s:%d", loopback, endpoints[0].Port))
+	testenv.Must(t, err)
+	defer listener.Close()
+	go func() { _ = http.Serve(listener, http.NotFoundHandler()) }()
+	if got := r.tally(4); got["404"] != 4 {
+		t.Errorf("got %v, want the endpoint that is back to answer at once", got)
 	}
 }
 
