@@ -13,6 +13,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -23,6 +24,7 @@ import (
 	mcsv1beta1 "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
 	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/gateway/graph"
 	"github.com/skein-project/skein/internal/gateway/provision"
 	"github.com/skein-project/skein/internal/gateway/routing"
 	"github.com/skein-project/skein/internal/kube"
@@ -45,6 +47,7 @@ func TestModule(t *testing.T) {
 	}{
 		{"a-proxy-serves-through-outages", proxyServesThroughOutages},
 		{"a-restart-writes-nothing", restartWritesNothing},
+		{"serving-follows-the-pods", servingFollowsThePods},
 		{"objects-are-put-back", objectsArePutBack},
 		{"an-invalid-gateway-keeps-its-address", invalidGatewayKeepsItsAddress},
 		{"others-status-entries-stay", othersStatusEntriesStay},
@@ -127,6 +130,24 @@ func restartWritesNothing(t *testing.T, r *rig) {
 	}
 }
 
+func servingFollowsThePods(t *testing.T, r *rig) {
+	const serving = string(graph.ConditionServing)
+	gw := r.gateway("edge", 80)
+	r.awaitGateway(gw, serving, "NoReadyPod")
+	r.bringUp(gw)
+	r.awaitGateway(gw, serving, "Serving")
+
+	// No proxy confirms this change.
+	r.patch(gw, "spec: {listeners: [{name: http, port: 81, protocol: HTTP}]}")
+	r.awaitGateway(gw, "Programmed", "Pending")
+	if !says(gw, gw.Status.Conditions, serving, "Serving") {
+		t.Errorf("a change on its way made the conditions %+v", gw.Status.Conditions)
+	}
+	_, deployment, _ := r.objectsOf(gw)
+	testenv.Must(t, r.Status().Patch(t.Context(), deployment, r.patchOf("status: {readyReplicas: 0}")))
+	r.awaitGateway(gw, serving, "NoReadyPod")
+}
+
 func objectsArePutBack(t *testing.T, r *rig) {
 	gw := r.gateway("edge", 80)
 	account, deployment, svc := r.objectsOf(gw)
@@ -188,6 +209,9 @@ func invalidGatewayKeepsItsAddress(t *testing.T, r *rig) {
 	r.MustCreate(t, &gatewayv1.GatewayClass{ObjectMeta: metav1.ObjectMeta{Name: "other"}, Spec: gatewayv1.GatewayClassSpec{ControllerName: "other.example/x"}})
 	r.patch(gw, "spec: {gatewayClassName: other}")
 	r.awaitGone(svc)
+	r.await(gw, func() bool {
+		return meta.FindStatusCondition(gw.Status.Conditions, string(graph.ConditionServing)) == nil
+	})
 }
 
 func othersStatusEntriesStay(t *testing.T, r *rig) {

@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -96,6 +97,7 @@ func (r *gatewayReconciler) sync(ctx context.Context, gw *gatewayv1.Gateway) err
 	case err != nil:
 		return err
 	case !graph.Ours(class):
+		meta.RemoveStatusCondition(&gw.Status.Conditions, string(graph.ConditionServing)) // its new controller would leave it
 		return errors.Join(r.removeProxies(ctx, gw), r.removeOwned(ctx, gw, &corev1.Service{}))
 	}
 	state, reports, current := r.view.gateway(gw)
@@ -130,7 +132,7 @@ func (r *gatewayReconciler) suspend(ctx context.Context, gw *gatewayv1.Gateway) 
 	}
 	setStatus(gw, gatewayv1.GatewayStatus{
 		Addresses:  gw.Status.Addresses,
-		Conditions: []metav1.Condition{pending(gatewayv1.GatewayConditionAccepted), pending(gatewayv1.GatewayConditionProgrammed)},
+		Conditions: []metav1.Condition{pending(gatewayv1.GatewayConditionAccepted), pending(gatewayv1.GatewayConditionProgrammed), pending(graph.ConditionServing)},
 	})
 	return r.removeProxies(ctx, gw)
 }

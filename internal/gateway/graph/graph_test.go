@@ -273,8 +273,12 @@ func TestProgrammed(t *testing.T) {
 			old := gatewayv1.GatewayStatus{Listeners: []gatewayv1.ListenerStatus{{Conditions: []metav1.Condition{
 				{Type: "Programmed", Status: metav1.ConditionTrue, ObservedGeneration: tc.was},
 			}}}}
-			if got := reasons(gw.Status(tc.deployed, old).Conditions[1]); got != tc.want {
+			conditions := gw.Status(tc.deployed, old).Conditions
+			if got := reasons(conditions[1]); got != tc.want {
 				t.Errorf("got %s, want %s", got, tc.want)
+			}
+			if serving := conditions[2]; isTrue(serving) != (tc.deployed.ReadyPods > 0) {
+				t.Errorf("with %d ready pods, %s is %s", tc.deployed.ReadyPods, serving.Type, serving.Status)
 			}
 		})
 	}

@@ -10,6 +10,10 @@ import (
 	"github.com/skein-project/skein/internal/gateway/routing"
 )
 
+// ConditionServing says whether any proxy takes requests, and so whether the Gateway belongs in a shared DNS name.
+// Programmed cannot say that: it is also false while a change is on its way, or one proxy of many is in trouble.
+const ConditionServing gatewayv1.GatewayConditionType = "skein.dev/Serving"
+
 // Deployed is what exists of a Gateway outside the graph.
 type Deployed struct {
 	// Name is that of the Deployment and the Service.
@@ -23,20 +27,20 @@ type Deployed struct {
 
 // Status returns the Gateway's status. Its conditions have no generation and no time.
 func (gw Gateway) Status(d Deployed, old gatewayv1.GatewayStatus) gatewayv1.GatewayStatus {
-	serving := gw.serving(d, old)
-	programmed := serving
-	if isTrue(serving) && len(d.Addresses) == 0 {
+	held := gw.held(d, old)
+	programmed := held
+	if isTrue(held) && len(d.Addresses) == 0 {
 		programmed = fails(gatewayv1.GatewayConditionProgrammed, gatewayv1.GatewayReasonAddressNotAssigned,
 			"Service %s has no address; the cluster needs something that gives LoadBalancer Services one", d.Name)
 	}
-	status := gatewayv1.GatewayStatus{Addresses: d.Addresses, Conditions: []metav1.Condition{gw.Accepted, programmed}}
+	status := gatewayv1.GatewayStatus{Addresses: d.Addresses, Conditions: []metav1.Condition{gw.Accepted, programmed, d.serving()}}
 	for _, l := range gw.Listeners {
 		const kind = gatewayv1.ListenerConditionProgrammed
 		c := holds(kind, gatewayv1.ListenerReasonProgrammed, "nginx holds the listener")
 		switch {
 		case !meta.IsStatusConditionTrue(l.Conditions, string(gatewayv1.ListenerConditionAccepted)):
 			c = fails(kind, gatewayv1.ListenerReasonInvalid, "the listener is not accepted")
-		case !isTrue(serving):
+		case !isTrue(held):
 			c = fails(kind, gatewayv1.ListenerReasonPending, "the Gateway is not programmed")
 		}
 		l.Conditions = append(slices.Clone(l.Conditions), c)
@@ -45,8 +49,16 @@ func (gw Gateway) Status(d Deployed, old gatewayv1.GatewayStatus) gatewayv1.Gate
 	return status
 }
 
-// serving is the Programmed condition, but for the address.
-func (gw Gateway) serving(d Deployed, old gatewayv1.GatewayStatus) metav1.Condition {
+// serving rests on the pods' readiness alone, which no restart of the operator and no change of a route disturbs.
+func (d Deployed) serving() metav1.Condition {
+	if d.ReadyPods == 0 {
+		return fails(ConditionServing, "NoReadyPod", "no pod of Deployment %s is ready", d.Name)
+	}
+	return holds(ConditionServing, "Serving", "a proxy takes requests")
+}
+
+// held is the Programmed condition, but for the address.
+func (gw Gateway) held(d Deployed, old gatewayv1.GatewayStatus) metav1.Condition {
 	const programmed = gatewayv1.GatewayConditionProgrammed
 	var holding int
 	var problems []string
@@ -58,7 +70,7 @@ func (gw Gateway) serving(d Deployed, old gatewayv1.GatewayStatus) metav1.Condit
 		}
 	}
 	// A new leader has no reports at first, and their silence is no news.
-	known := len(d.Reports) == holding && gw.wasServing(old)
+	known := len(d.Reports) == holding && gw.wasHeld(old)
 	switch {
 	case !isTrue(gw.Accepted):
 		return fails(programmed, gatewayv1.GatewayReasonInvalid, "the Gateway is not accepted: %s", gw.Accepted.Message)
@@ -74,8 +86,8 @@ func (gw Gateway) serving(d Deployed, old gatewayv1.GatewayStatus) metav1.Condit
 	return holds(programmed, gatewayv1.GatewayReasonProgrammed, "nginx holds the listeners and routes")
 }
 
-// wasServing reports whether status already says that nginx holds this generation.
-func (gw Gateway) wasServing(status gatewayv1.GatewayStatus) bool {
+// wasHeld reports whether status already says that nginx holds this generation.
+func (gw Gateway) wasHeld(status gatewayv1.GatewayStatus) bool {
 	return slices.ContainsFunc(status.Listeners, func(l gatewayv1.ListenerStatus) bool {
 		c := meta.FindStatusCondition(l.Conditions, string(gatewayv1.ListenerConditionProgrammed))
 		return c != nil && isTrue(*c) && c.ObservedGeneration == gw.Version.Generation
