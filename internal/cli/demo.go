@@ -2,8 +2,10 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime"
 	"time"
@@ -11,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/demo"
 )
 
@@ -23,6 +26,7 @@ func inLab() bool { return os.Getenv("SKEIN_LAB_TSIG") != "" }
 type demoCommand struct {
 	cluster  clusterFlags
 	contexts []string
+	failover bool
 	opts     demo.Options
 }
 
@@ -34,9 +38,13 @@ func newDemoCommand() *cobra.Command {
 		Long: `Start the lab, apply examples/shop, and make a request that goes through a DNS
 record, a gateway in east and a slice, to a pod in west. The lab is left running.
 
+With --failover, both east and west serve the shop under one name. A client keeps
+asking for it while east is switched off and on. A plain demo undoes that.
+
 With --contexts it uses two of your own clusters and no lab. It installs Skein
 and joins them where that is needed.`,
 		Example: `  skein demo
+  skein demo --failover
   skein demo --contexts a,b --image registry.example.com/skein:v1 --hostname shop.example.com`,
 		Args: argsNamed(),
 		RunE: func(cmd *cobra.Command, _ []string) error { return d.run(cmd) },
@@ -48,6 +56,7 @@ and joins them where that is needed.`,
 	d.cluster.addTo(cmd, "with --contexts, the hub's context (default: the first of them)", "the name of the shop's namespace and slice (default: "+demo.DefaultNamespace+")", 10*time.Minute)
 	flags := cmd.Flags()
 	flags.Lookup("timeout").Usage += ", once the lab is up"
+	flags.BoolVar(&d.failover, "failover", false, "serve the shop from two of the lab's clusters, and switch one off")
 	flags.StringSliceVar(&d.contexts, "contexts", nil, "your own clusters, as `GATEWAY,BACKEND`")
 	flags.StringVar(&d.opts.Image, "image", "", "with --contexts, the image of Skein to install (default: the installed one, else $"+imageVariable+")")
 	flags.StringVar(&d.opts.BackendImage, "backend-image", backend, "an image of Gateway API's echo-basic; in the lab, "+demo.LabBackend)
@@ -59,6 +68,9 @@ func (d *demoCommand) run(cmd *cobra.Command) error {
 	d.opts.Namespace = cmp.Or(d.cluster.namespace, demo.DefaultNamespace)
 	if err := d.opts.Validate(); err != nil {
 		return err
+	}
+	if d.failover && cmd.Flags().Changed("contexts") {
+		return errors.New("--failover switches a cluster off, so it runs only in the lab; leave out --contexts")
 	}
 	if !cmd.Flags().Changed("contexts") {
 		for _, flag := range []string{"kubeconfig", "context", "image"} {
@@ -90,6 +102,9 @@ func (d *demoCommand) run(cmd *cobra.Command) error {
 	if clusters.Hub, err = d.cluster.connect(ctx, cmp.Or(d.cluster.context, d.contexts[0])); err != nil {
 		return err
 	}
+	if d.failover {
+		return d.runFailover(ctx, cmd, clusters)
+	}
 	result, err := demo.Run(ctx, clusters, d.opts, newProgress(cmd.ErrOrStderr()))
 	if err != nil {
 		return err
@@ -99,6 +114,52 @@ func (d *demoCommand) run(cmd *cobra.Command) error {
 		hub: clusters.Hub.Context, front: clusters.Front.Context, back: clusters.Back.Context,
 	}
 	next.print(cmd.OutOrStdout(), result)
+	if inLab() {
+		fmt.Fprintf(cmd.OutOrStdout(), "\nOr go on, and see the shop's name outlive a cluster:\n\n  %s\n", d.failoverLine(next.skein))
+	}
+	return nil
+}
+
+// failoverLine returns the command that runs the failover demo on the same shop.
+func (d *demoCommand) failoverLine(skein string) string {
+	line := skein + " demo --failover"
+	if d.opts.Namespace != demo.DefaultNamespace {
+		line += " -n " + d.opts.Namespace
+	}
+	if d.opts.Hostname != demo.DefaultHostname {
+		line += " --hostname " + d.opts.Hostname
+	}
+	return line
+}
+
+func (d *demoCommand) runFailover(ctx context.Context, cmd *cobra.Command, clusters demo.Clusters) error {
+	front := clusters.Front.Context
+	lab := func(action string) func(context.Context) error {
+		return func(ctx context.Context) error {
+			root := newRootCommand()
+			root.SetArgs([]string{"lab", action, front})
+			root.SetErr(io.Discard) // the demo reports the step
+			return root.ExecuteContext(ctx)
+		}
+	}
+	outage, err := demo.Failover(ctx, clusters, d.opts, demo.Power{Off: lab("stop"), On: lab("start")}, newProgress(cmd.ErrOrStderr()))
+	if err != nil {
+		return err
+	}
+	w := cmd.OutOrStdout()
+	fmt.Fprintf(w, "\n%s outlived %s, which is also the hub.\n\n", d.opts.Hostname, front)
+	fmt.Fprintf(w, "  address withdrawn  %.0f s after the power was cut\n", outage.Withdrawn.Seconds())
+	fmt.Fprintf(w, "  address back       %.0f s after it was switched on\n", outage.Returned.Seconds())
+	fmt.Fprintf(w, "  requests           %d, of which the slowest answer took %.1f s\n", outage.Requests, outage.Slowest.Seconds())
+	fmt.Fprintf(w, "  failed             %d, with an error or no answer in %v\n", outage.Failed, demo.VisitTimeout)
+	if outage.FirstFailure != nil {
+		fmt.Fprintf(w, "                     the first: %v\n", outage.FirstFailure)
+	}
+	fmt.Fprintf(w, "  rerouted           %d, which a client that tries only one address would have lost too\n", outage.Rerouted)
+	fmt.Fprintf(w, "\nBoth clusters still serve the shop. Try next:\n\n  # Take %s out of the name on purpose.\n", front)
+	fmt.Fprintf(w, "  %s lab exec -- kubectl --context %s -n %s annotate --overwrite gateway shop %s=true\n", ownName(), front, d.opts.Namespace, v1alpha1.AnnotationDrain)
+	fmt.Fprintf(w, "  %s lab exec -- dig +short %s\n", ownName(), d.opts.Hostname)
+	fmt.Fprintf(w, "\n  # The lab is still running. This removes it.\n  %s lab down\n", ownName())
 	return nil
 }
 

@@ -6,6 +6,8 @@
 // follows each link until it holds (demo.go, request.go). It knows nothing of
 // the lab, which is two clusters like any others. It can be run again, and it
 // changes no object of the shop's that lacks the example's label.
+//
+// A second story (failover.go) serves the shop from both clusters, and takes one away.
 package demo
 
 import (
@@ -103,15 +105,21 @@ func Run(ctx context.Context, clusters Clusters, opts Options, progress install.
 		return Result{}, err
 	}
 	shop.adapt(opts, place, published)
+	if err := d.unshare(ctx); err != nil {
+		return Result{}, err
+	}
 	if err := d.apply(ctx, shop); err != nil {
 		return Result{}, err
 	}
 	progress.Done("examples/shop is applied")
+	if err := d.awaitSlice(ctx, shop); err != nil {
+		return Result{}, err
+	}
 	if err := d.awaitLinks(ctx, shop); err != nil {
 		return Result{}, err
 	}
 
-	address := shop.gateway.Status.Addresses[0].Value
+	address := shop.address()
 	result := Result{URL: "http://" + urlHost(address) + "/", Host: opts.Hostname, Slice: client.ObjectKeyFromObject(&shop.slice)}
 	if published {
 		if err := d.awaitName(ctx, address); err != nil {
@@ -123,14 +131,17 @@ func Run(ctx context.Context, clusters Clusters, opts Options, progress install.
 	return result, err
 }
 
-// awaitLinks follows the path from the pod out to the gateway, reloading the shop's objects.
-func (d *demo) awaitLinks(ctx context.Context, s *shop) error {
-	front, back, namespace := d.Front.Context, d.Back.Context, d.opts.Namespace
-
+func (d *demo) awaitSlice(ctx context.Context, s *shop) error {
 	if err := remote.Await(ctx, "the slice", func() error { return d.Hub.Ready(ctx, &s.slice) }); err != nil {
 		return err
 	}
-	d.progress.Done("slice %s joins %s and %s over WireGuard, on %s", s.slice.Name, front, back, s.slice.Status.Subnet)
+	d.progress.Done("slice %s joins %s and %s over WireGuard, on %s", s.slice.Name, d.Front.Context, d.Back.Context, s.slice.Status.Subnet)
+	return nil
+}
+
+// awaitLinks follows the path from the pod out to the gateway, reloading the shop's objects.
+func (d *demo) awaitLinks(ctx context.Context, s *shop) error {
+	front, back, namespace := d.Front.Context, d.Back.Context, d.opts.Namespace
 
 	err := awaitObject(ctx, d.Back, "the backend", &s.deployment, func() string {
 		why := install.DeploymentPending(&s.deployment)
@@ -163,7 +174,7 @@ func (d *demo) awaitLinks(ctx context.Context, s *shop) error {
 	if err != nil {
 		return err
 	}
-	d.progress.Done("%s runs an nginx for Gateway %s, at %s", front, s.gateway.Name, s.gateway.Status.Addresses[0].Value)
+	d.progress.Done("%s runs an nginx for Gateway %s, at %s", front, s.gateway.Name, s.address())
 
 	if err := awaitObject(ctx, d.Front, "the route", &s.route, func() string { return status.RouteNotReady(&s.route) }); err != nil {
 		return err

@@ -85,12 +85,15 @@ func (d *demo) awaitAnswer(ctx context.Context, url string) (pod string, err err
 
 // ask makes one request, with no proxy, and returns the pod that echo-basic says it is.
 func ask(ctx context.Context, url, host string) (string, error) {
+	return askWith(ctx, &http.Client{Timeout: attemptTimeout, Transport: &http.Transport{DisableKeepAlives: true}}, url, host)
+}
+
+func askWith(ctx context.Context, direct *http.Client, url, host string) (string, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return "", err
 	}
 	req.Host = host
-	direct := &http.Client{Timeout: attemptTimeout, Transport: &http.Transport{DisableKeepAlives: true}}
 	resp, err := direct.Do(req)
 	if err != nil {
 		return "", err

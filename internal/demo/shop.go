@@ -79,16 +79,23 @@ func (s *shop) adapt(opts Options, at place, published bool) {
 	s.slice.Namespace, s.slice.Name = at.projectNamespace, opts.Namespace
 	s.slice.Spec.Clusters = v1alpha1.ClusterSet{at.front, at.back}
 	s.slice.Spec.NamespaceIsolationProfile.ApplicationNamespaces[0].Namespace = opts.Namespace
-	s.namespace.Name = opts.Namespace
-	for _, obj := range append(s.backend(), s.frontend()...) {
-		obj.SetNamespace(opts.Namespace)
-	}
+	s.moveTo(opts.Namespace)
 	s.deployment.Spec.Template.Spec.Containers[0].Image = opts.BackendImage
 	s.route.Spec.Hostnames = []gatewayv1.Hostname{gatewayv1.Hostname(opts.Hostname)}
 	if !published {
 		delete(s.gateway.Annotations, v1alpha1.AnnotationDNS)
 	}
 }
+
+func (s *shop) moveTo(namespace string) {
+	s.namespace.Name = namespace
+	for _, obj := range append(s.backend(), s.frontend()...) {
+		obj.SetNamespace(namespace)
+	}
+}
+
+// address returns the Gateway's, once it has one.
+func (s *shop) address() string { return s.gateway.Status.Addresses[0].Value }
 
 // apply writes the shop, but only if none of its names is another's.
 func (d *demo) apply(ctx context.Context, s *shop) error {
