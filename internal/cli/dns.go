@@ -19,11 +19,11 @@ import (
 func newDNSCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "dns",
-		Short: "Look into DNS zones",
+		Short: "Plan changes to DNS zones, and clean them up",
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newDNSPlanCommand())
+	cmd.AddCommand(newDNSPlanCommand(), newDNSForgetCommand())
 	return cmd
 }
 

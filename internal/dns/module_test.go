@@ -34,6 +34,7 @@ func TestModule(t *testing.T) {
 	r.story(t, "a record's life", testLife)
 	r.story(t, "targets from a ConfigMap", testTargetsFrom)
 	r.story(t, "only what is owned is changed", testOwnership)
+	r.story(t, "a name fails over", testFailover)
 	r.story(t, "drift and outages", testDrift)
 	r.story(t, "records outlive a provider and an integration", testAbsence)
 	r.story(t, "split horizon", testSplitHorizon)
@@ -269,6 +270,35 @@ func testOwnership(t *testing.T, r rig) {
 
 	r.remove(t, second)
 	r.await(t, in("east", newRecord("heir", "www", "A", "192.0.2.3")), "Ready", "")
+}
+
+func testFailover(t *testing.T, r rig) {
+	declare := func(integration, address string) *v1alpha1.DNSRecord {
+		r.runIntegration(t, integration, integration, often)
+		rec := newRecord(integration, "www", "A", address)
+		rec.Spec.Integration, rec.Spec.Shared, rec.Spec.Failover = integration, true, &v1alpha1.DNSFailover{}
+		r.MustCreate(t, rec)
+		r.await(t, rec, "Ready", "")
+		return rec
+	}
+	east, west := declare("east", "192.0.2.1"), declare("west", "192.0.2.2")
+	r.edit(t, east, func() { east.Spec.Failover.Withdrawn = v1alpha1.DNSDrained })
+	r.await(t, east, "Drained", "192.0.2.1 is withdrawn")
+	r.bind.Must(t, www, "A", "192.0.2.2")
+
+	r.edit(t, west, func() { west.Spec.Failover.Withdrawn = v1alpha1.DNSDrained })
+	r.await(t, west, "LastAddress", "no other address of "+www)
+	if got := fmt.Sprint(west.Status.Owners); got != "[{west east [192.0.2.1] Drained false} {west west [192.0.2.2] Drained false}]" {
+		t.Errorf("status.owners is %s", got)
+	}
+
+	r.remove(t, west)
+	r.await(t, east, "LastAddress", "")
+	r.bind.Must(t, www, "A", "192.0.2.1")
+	r.edit(t, east, func() { east.Spec.Failover = nil })
+	if r.await(t, east, "Ready", ""); east.Status.Owners != nil {
+		t.Errorf("status.owners stays as %v", east.Status.Owners)
+	}
 }
 
 func testDrift(t *testing.T, r rig) {

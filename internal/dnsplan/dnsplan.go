@@ -1,4 +1,4 @@
-// Package dnsplan finds what some DNSRecords would change, and changes nothing.
+// Package dnsplan finds what some DNSRecords would change, and has a cluster that is gone forgotten (forget.go).
 //
 // The plans are made in the providers' pods, which alone have the credentials
 // (see package preview). This package picks the pods, asks them (ask.go),
@@ -6,17 +6,14 @@
 package dnsplan
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/skein-project/skein/api/v1alpha1"
@@ -58,20 +55,18 @@ type Integration struct {
 
 // Make asks each integration that the input concerns. One that cannot answer does not stop the others.
 func Make(ctx context.Context, c *remote.Cluster, in Input) (*Plan, error) {
-	var applied v1alpha1.DNSIntegrationList
-	if err := c.List(ctx, &applied); meta.IsNoMatchError(err) {
-		return nil, fmt.Errorf("%s has no DNSIntegration kind; run `skein install`, or pass --context with another cluster", c.Context)
-	} else if err != nil {
-		return nil, fmt.Errorf("list DNSIntegrations: %w", err)
+	applied, err := listIntegrations(ctx, c)
+	if err != nil {
+		return nil, err
 	}
-	all := slices.Clone(applied.Items)
+	all := slices.Clone(applied)
 	for _, integration := range in.Integrations {
 		if find(all, integration.Name) == nil {
 			all = append(all, integration)
 		}
 	}
 	if in.Only != "" && find(all, in.Only) == nil {
-		return nil, fmt.Errorf("--integration %s: %s has no such DNSIntegration; it has: %s", in.Only, c.Context, cmp.Or(strings.Join(names(applied.Items), ", "), "none"))
+		return nil, noSuchIntegration(c, in.Only, applied)
 	}
 
 	// No provider's pod may read a ConfigMap, so the user does what the operator would.
@@ -99,7 +94,7 @@ func Make(ctx context.Context, c *remote.Cluster, in Input) (*Plan, error) {
 	var wg sync.WaitGroup
 	for i, name := range concerned {
 		wg.Go(func() {
-			part, live, wanted := &plan.Integrations[i], find(applied.Items, name), find(in.Integrations, name)
+			part, live, wanted := &plan.Integrations[i], find(applied, name), find(in.Integrations, name)
 			err := errors.New("it is not applied yet; apply it alone with `policy: Observe`, under which it writes nothing, and plan again")
 			if live != nil {
 				part.Reply, err = ask(ctx, c, live, in.Records)

@@ -35,7 +35,6 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/skein-project/skein/api/v1alpha1"
-	"github.com/skein-project/skein/internal/dns/preview"
 	"github.com/skein-project/skein/internal/dns/probe"
 	"github.com/skein-project/skein/internal/kube"
 	"github.com/skein-project/skein/provider"
@@ -63,7 +62,7 @@ type Options struct {
 	Probe probe.Check
 	// HealthAddress is where /healthz and /readyz are served. If empty, they are not.
 	HealthAddress string
-	// PreviewAddress is where `skein dns plan` is answered. If empty, it is not.
+	// PreviewAddress is where `skein dns` is answered. If empty, it is not.
 	PreviewAddress string
 	// MarkerCipher opens the markers of the external-dns in adoptFrom, if they are encrypted.
 	MarkerCipher cipher.AEAD
@@ -109,9 +108,7 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 		return err
 	}
 	if opts.PreviewAddress != "" {
-		mux := http.NewServeMux()
-		mux.HandleFunc("POST "+preview.Path, s.servePreview)
-		server := &http.Server{Addr: opts.PreviewAddress, Handler: mux, ReadHeaderTimeout: time.Minute}
+		server := &http.Server{Addr: opts.PreviewAddress, Handler: s.commands(), ReadHeaderTimeout: time.Minute}
 		if err := mgr.Add(&manager.Server{Name: "preview", Server: server, OnlyServeWhenLeader: true}); err != nil {
 			return err
 		}

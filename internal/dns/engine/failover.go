@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -40,8 +39,7 @@ func (z *zone) look(ctx context.Context) {
 	if z.prober == nil {
 		return
 	}
-	sets, _ := z.view.Size()
-	period := z.periodFor(sets)
+	period := z.watchEvery()
 	sight := plan.Sight{Now: z.listed, Patience: patience(period), Reach: z.prober.Reach}
 	next := watch{prober: z.prober, vigils: map[plan.Key]*plan.Vigil{}, stances: map[plan.Key]plan.Stance{}}
 	targets := map[plan.Target]bool{}
@@ -61,12 +59,21 @@ func (z *zone) look(ctx context.Context) {
 	z.prober.Set(ctx, targets)
 }
 
-func (z *zone) periodFor(sets int) time.Duration {
+func (z *zone) watchEvery() time.Duration {
+	var sets int
+	if z.view != nil {
+		sets, _ = z.view.Size()
+	}
 	return max(min(max(watchPeriod, time.Duration(sets)*watchCost), z.interval), z.limits.ListInterval)
 }
 
-// expect is for a record that fails over. Until a listing shows its marker, only this keeps the zone's retries as quick as other owners assume.
-func (z *zone) expect() { z.period = cmp.Or(z.period, z.periodFor(0)) }
+// expect is for a record that fails over. Until a listing shows its marker, only this keeps listings and retries as quick as other owners assume.
+func (z *zone) expect() {
+	if z.period == 0 {
+		z.period = z.watchEvery()
+		z.listBy(z.period)
+	}
+}
 
 // patience leaves a suspect one period to see a charge, and one for its answer to be written and seen.
 func patience(period time.Duration) time.Duration { return 2 * period }

@@ -1,12 +1,8 @@
 package engine
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"maps"
-	"net/http"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,31 +15,6 @@ import (
 	"github.com/skein-project/skein/internal/dns/status"
 	"github.com/skein-project/skein/provider"
 )
-
-const maxPreviewBytes = 64 << 20
-
-// servePreview answers `skein dns plan`.
-func (s *syncer) servePreview(w http.ResponseWriter, r *http.Request) {
-	var request preview.Request
-	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxPreviewBytes)).Decode(&request); err != nil {
-		http.Error(w, "read the records: "+err.Error(), http.StatusBadRequest)
-		return
-	}
-	s.turn.Lock()
-	defer s.turn.Unlock()
-	var reply preview.Reply
-	integration, routes, err := s.current(r.Context())
-	if integration == nil {
-		err = cmp.Or(err, errors.New("the provider's pod is about to be replaced; try again"))
-	} else {
-		reply, err = rehearse(r.Context(), integration, routes, overlay(s.records, request.Records, integration.Name), s.Options)
-	}
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusServiceUnavailable)
-		return
-	}
-	_ = json.NewEncoder(w).Encode(reply) // the caller has gone
-}
 
 // overlay returns the store as it would be with some records applied, and every finalizer saved.
 func overlay(stored toolscache.Store, applied []v1alpha1.DNSRecord, integration string) toolscache.Indexer {

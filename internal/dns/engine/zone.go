@@ -63,8 +63,11 @@ func (z *zone) listEvery() time.Duration {
 }
 
 // doubt brings the next listing forward, though not so far that doubts could make listings continuous.
-func (z *zone) doubt() {
-	if soon := z.listed.Add(max(soonestListing, z.limits.ListInterval/10)); z.view != nil && soon.Before(z.due) {
+func (z *zone) doubt() { z.listBy(max(soonestListing, z.limits.ListInterval/10)) }
+
+// listBy makes the next listing come no later than some time after the last.
+func (z *zone) listBy(after time.Duration) {
+	if soon := z.listed.Add(after); z.view != nil && soon.Before(z.due) {
 		z.due = soon
 	}
 }

@@ -124,6 +124,11 @@ func (z *Zone) Holders(name string) []string {
 // AllHolders yields every record that this owner's markers name.
 func (z *Zone) AllHolders() iter.Seq[string] { return maps.Keys(z.held) }
 
+// Others yields the other owner of each marker that is not this one's.
+func (z *Zone) Others() iter.Seq[string] {
+	return slices.Values(slices.Concat(slices.Collect(maps.Values(z.others))...))
+}
+
 // Marked reports whether this owner has any marker.
 func (z *Zone) Marked() bool { return len(z.marked) > 0 }
 

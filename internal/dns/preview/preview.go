@@ -1,5 +1,5 @@
-// Package preview is how `skein dns plan` asks a provider's pod what some
-// DNSRecords would change. The pod listens on its loopback only, so asking takes
+// Package preview is how `skein dns` asks a provider's pod what some DNSRecords would
+// change, or to forget an owner. The pod listens on its loopback only, so asking takes
 // the right to forward a port to it, and the service's credentials stay there.
 package preview
 

@@ -4,6 +4,7 @@ package probe
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -82,4 +83,30 @@ func (w *watcher) run(ctx context.Context, check Check, target plan.Target) {
 		case <-ticker.C:
 		}
 	}
+}
+
+// Any probes some targets once, all together, and returns one that answers.
+func Any(ctx context.Context, check Check, targets []plan.Target) (plan.Target, bool) {
+	ctx, cancel := context.WithTimeout(ctx, period)
+	defer cancel()
+	var (
+		answered atomic.Pointer[plan.Target]
+		probes   sync.WaitGroup
+	)
+	asked := map[plan.Target]bool{}
+	for _, target := range targets {
+		if !asked[target] {
+			asked[target] = true
+			probes.Go(func() {
+				if check(ctx, target) == nil {
+					answered.Store(&target)
+					cancel()
+				}
+			})
+		}
+	}
+	if probes.Wait(); answered.Load() == nil {
+		return plan.Target{}, false
+	}
+	return *answered.Load(), true
 }
