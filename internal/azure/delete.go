@@ -142,7 +142,7 @@ func (p *pass) deleteInAzure(ctx context.Context) error {
 		return progressOf(op, 0)
 	}
 	if have.Text(ownerTagPath) == "" {
-		if lineage, _, err := p.lineage(ctx, apiVersion, have); err != nil || lineage.Held() {
+		if lineage, _, err := p.lineage(ctx, apiVersion, have); err != nil || lineage.Held() || p.givesWay(lineage) {
 			return err
 		}
 	}

@@ -38,15 +38,20 @@ func (p *pass) mayWrite(ctx context.Context, w wish, have body.Document, drift [
 		return nil, wentWithAncestor(w.id)
 	case lineage.Held():
 		return nil, kube.Waitf("Held", "%s has no tags, and is inside a resource of another cluster, whose tag skein-owner is %.256q; to adopt it all the same, give that as spec.adoptFrom", w.id, lineage.Tag)
-	case status.Repairs.Count >= maxRepairs && !lineage.AtHome():
+	case p.givesWay(lineage):
 		if err := p.export(ctx, w, have); err != nil {
 			return nil, err
 		}
 		return nil, kube.Waitf("Contested", "%s was changed back after each of %d repairs, so Skein has stopped; another cluster or tool may manage the resource. "+
-			"Set the policy Observe to leave it to that, or stop that and change the spec to resume", drift[again], maxRepairs)
+			"Delete this object or set the policy Observe to leave it to that, or stop that and change the spec to resume", drift[again], maxRepairs)
 	default:
 		return ancestor, nil
 	}
+}
+
+// givesWay reports whether a resource has been changed back so often that it is taken to be another's.
+func (p *pass) givesWay(lineage plan.Lineage) bool {
+	return p.res.Status.Repairs.Count >= maxRepairs && !lineage.AtHome()
 }
 
 func wentWithAncestor(id string) error {

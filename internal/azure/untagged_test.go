@@ -97,22 +97,48 @@ func storyExtension(s *story) {
 
 // Where no tag can tell whose a subnet is, one of two clusters gives way.
 func TestTwoClustersDoNotFightForEver(t *testing.T) {
-	east := newStory(t, testenv.NewCluster(t), "shared")
-	west := *east
-	west.cluster = testenv.NewCluster(t)
-	west.join()
+	eastCluster, westCluster := testenv.NewCluster(t), testenv.NewCluster(t)
 	// East reads only when it is asked to, so the test sets the turns.
-	runWithChartRole(t, east.cluster, azure.Options{Interval: 10_000 * time.Hour, Pace: 100})
-	runWithChartRole(t, west.cluster, azure.Options{Interval: 200 * time.Millisecond, Pace: 100})
+	runWithChartRole(t, eastCluster, azure.Options{Interval: 10_000 * time.Hour, Pace: 100})
+	runWithChartRole(t, westCluster, azure.Options{Interval: 200 * time.Millisecond, Pace: 100})
+	both := func(t *testing.T, name string) (*story, *story) {
+		east := newStory(t, eastCluster, name)
+		west := *east
+		west.cluster = westCluster
+		west.join()
+		return east, &west
+	}
+
+	t.Run("a change of the spec resumes", func(t *testing.T) {
+		east, west := both(t, "resumes")
+		ours, theirs := contest(east, west)
+		west.edit(theirs, "policy: Observe")
+		west.ready(theirs)
+		east.edit(ours, "adopt: false")
+		east.ready(ours)
+		east.awaitField(ours.Status.ID, "properties.addressPrefix", eastPrefix)
+	})
+	t.Run("the one that gave way deletes nothing", func(t *testing.T) {
+		east, west := both(t, "leaves")
+		ours, theirs := contest(east, west)
+		if east.remove(ours); east.azure.Count(http.MethodDelete, theirs.Status.ID) != 0 {
+			t.Error("the subnet was deleted from under the cluster that manages it")
+		}
+	})
+}
+
+const eastPrefix, westPrefix = "10.0.1.0/24", "10.0.2.0/24"
+
+// contest has two clusters adopt one subnet, and returns their objects once east has given way.
+func contest(east, west *story) (ours, theirs *v1alpha1.AzureResource) {
 	network := east.group + networks + "net"
 	id := network + "/subnets/sub"
 	east.azure.Edit(east.group, `{"location": "westeurope"}`)
 	east.azure.Edit(network, `{"location": "westeurope", "properties": {"subnets": [{"name": "sub"}]}}`)
 
-	const eastPrefix, westPrefix = "10.0.1.0/24", "10.0.2.0/24"
-	ours := east.make("sub", subnetSpec, inside(network), "adopt: true")
+	ours = east.make("sub", subnetSpec, inside(network), "adopt: true")
 	east.ready(ours)
-	theirs := west.make("sub", subnetSpec, inside(network), "adopt: true, body: {properties: {addressPrefix: "+westPrefix+"}}")
+	theirs = west.make("sub", subnetSpec, inside(network), "adopt: true, body: {properties: {addressPrefix: "+westPrefix+"}}")
 	west.ready(theirs)
 	for turn := range 3 {
 		west.edit(theirs, "policy: Observe") // so that east's repair is over before west undoes it
@@ -128,10 +154,5 @@ func TestTwoClustersDoNotFightForEver(t *testing.T) {
 	east.await(ours, "Contested", "properties.addressPrefix")
 	east.mustRest(id, 8)
 	west.ready(theirs)
-
-	west.edit(theirs, "policy: Observe")
-	west.ready(theirs)
-	east.edit(ours, "adopt: false")
-	east.ready(ours)
-	east.awaitField(id, "properties.addressPrefix", eastPrefix)
+	return ours, theirs
 }
