@@ -92,6 +92,21 @@ func TestFailover(t *testing.T) {
 			t.Errorf("ten minutes took %d writes", n)
 		}
 	})
+	pair(t, "an outage of the service does not count as silence", func(t *testing.T, w *world, east, west *member) {
+		east.stop()
+		east.cut(west, true)
+		for !strings.Contains(w.markers(), "suspect") {
+			time.Sleep(time.Second)
+		}
+		time.Sleep(watchPeriod)
+		w.locked(func() { w.outage = true })
+		time.Sleep(time.Minute)
+		w.locked(func() { w.outage = false })
+		east.start(t.Context())
+		for range 300 {
+			w.mustAnswerAfter(t, 100*time.Millisecond, east, west)
+		}
+	})
 	pair(t, "the last address stays, and a drained one is better than a dead one", func(t *testing.T, w *world, east, west *member) {
 		east.declare(v1alpha1.DNSDrained)
 		w.mustAnswerAfter(t, time.Second, west)
