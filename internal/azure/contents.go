@@ -72,6 +72,9 @@ func (p *pass) checkEmpty(ctx context.Context, going leaving, detached []v1alpha
 		}
 	}
 	for _, resource := range detached {
+		if going[scope.Key(resource.ID)] != nil { // it has been adopted again
+			continue
+		}
 		if text, err := p.account.Get(ctx, resource.ID, resource.APIVersion); err != nil {
 			return err
 		} else if text != nil {

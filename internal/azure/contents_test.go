@@ -81,3 +81,24 @@ func storyTogether(s *story) {
 		s.Error("the group outlived its object")
 	}
 }
+
+// A resource that was detached, and has been adopted again, keeps nothing.
+func storyReadopted(s *story) {
+	rg, network := s.makeGroup(), s.make("net", networkSpec)
+	readopt := func(name string) *v1alpha1.AzureResource {
+		subnet := s.make(name, subnetSpec, "policy: DetachOnDelete")
+		s.ready(subnet)
+		s.remove(subnet)
+		subnet = s.make(name, subnetSpec, "adopt: true")
+		s.ready(subnet)
+		return subnet
+	}
+	first, second := readopt("first"), readopt("second")
+	s.remove(first)
+	s.cluster.AwaitObject(s, network, func() bool {
+		return len(network.Status.Detached) == 1 && network.Status.Detached[0].ID == second.Status.ID
+	})
+	if s.remove(rg); s.azure.Resource(s.group) != nil {
+		s.Error("the group outlived its object")
+	}
+}

@@ -34,9 +34,11 @@ func (p *pass) finalize(ctx context.Context) (err error) {
 	switch {
 	case p.res.Status.Claim == nil:
 	case detaches(p.res):
-		err = p.detach(ctx)
+		err = p.noteDetached(ctx, true)
 	default:
-		err = p.remove(ctx)
+		if err = p.remove(ctx); err == nil {
+			err = p.noteDetached(ctx, false)
+		}
 	}
 	if waiting, ok := errors.AsType[*kube.Waiting](err); ok && waiting.Reason != "Deleting" {
 		return &kube.Waiting{Reason: waiting.Reason, Message: strings.TrimSuffix(waiting.Message, ".") + leaveIt, Retry: waiting.Retry}
@@ -169,10 +171,11 @@ func (p *pass) ownerIsGoing(ctx context.Context) bool {
 	return owner != nil && !owner.DeletionTimestamp.IsZero()
 }
 
-// detach notes a resource that stays in Azure in the status of the objects that hold it.
-// A network has no listing, and a group's shows no role assignment or lock.
-func (p *pass) detach(ctx context.Context) error {
+// noteDetached tells the objects that hold a resource whether it is left in Azure on purpose.
+// A DNS zone does not list its records, and a group lists no role assignment or lock.
+func (p *pass) noteDetached(ctx context.Context, stays bool) error {
 	detached := v1alpha1.AzureDetached{ID: p.res.Status.ID, APIVersion: p.res.Status.Claim.APIVersion}
+	same := func(other v1alpha1.AzureDetached) bool { return scope.Key(other.ID) == scope.Key(detached.ID) }
 	for _, key := range holdersOf(detached.ID) {
 		holders, err := p.find(ctx, byClaim, key)
 		if err != nil {
@@ -180,11 +183,13 @@ func (p *pass) detach(ctx context.Context) error {
 		}
 		for _, holder := range holders {
 			listed := scope.IsGroup(holder.Status.ID) && !strings.Contains(scope.Key(detached.ID), "/providers/microsoft.authorization/")
-			if listed || slices.Contains(holder.Status.Detached, detached) {
+			if listed || slices.ContainsFunc(holder.Status.Detached, same) == stays {
 				continue
 			}
 			noted := holder.DeepCopy()
-			noted.Status.Detached = append(noted.Status.Detached, detached)
+			if noted.Status.Detached = slices.DeleteFunc(noted.Status.Detached, same); stays {
+				noted.Status.Detached = append(noted.Status.Detached, detached)
+			}
 			if err := p.client.Status().Patch(ctx, noted, client.MergeFromWithOptions(&holder, client.MergeFromWithOptimisticLock{})); client.IgnoreNotFound(err) != nil {
 				return fmt.Errorf("tell AzureResource %s of what stays inside it: %w", holder.Name, err)
 			}

@@ -169,7 +169,7 @@ func TestModule(t *testing.T) {
 		"ownership": storyOwnership, "guards": storyGuards, "wiring": storyWiring, "accounts": storyAccounts,
 		"doubt": storyDoubt, "vault": storyVault, "edits": storyEdits,
 		"takeover": storyTakeover, "guest": storyGuest, "extension": storyExtension, "preview": storyPreview,
-		"blocked": storyBlocked, "implicit": storyImplicit, "together": storyTogether,
+		"blocked": storyBlocked, "implicit": storyImplicit, "together": storyTogether, "readopted": storyReadopted,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
