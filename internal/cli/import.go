@@ -41,8 +41,9 @@ func newImportCommand() *cobra.Command {
 		Short: "Convert other tools' DNS records and Azure resources to Skein's manifests",
 		Long: `Print Skein's manifests for Phonebook's DNSIntegrations and DNSRecords, zone
 files, Azure Service Operator's objects, and ARM JSON: what "az resource show",
-"az group show" and "az group export" print. Skein's own objects pass through.
-It needs no cluster.
+"az group show" and "az group export" print. Liqo's SearchDomains go to the
+project's namespace, given as -n. Skein's own objects pass through. It needs no
+cluster.
 
 What cannot be converted is named on standard error, and makes the exit status 1.
 The output then holds all the rest.`,

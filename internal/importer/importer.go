@@ -27,6 +27,7 @@ var converters = []func(*job){
 	convertPhonebook,
 	convertZones,
 	convertAzure,
+	convertLiqo,
 	passThrough,
 }
 
