@@ -33,7 +33,7 @@ var brings = map[string][]string{
 func TestEachModuleRendersAlone(t *testing.T) {
 	for module := range brings {
 		t.Run(module, func(t *testing.T) {
-			set := "image=example.test/skein:1"
+			set := "image=example.test/skein:1,modules.discovery.enabled=false"
 			for other := range brings {
 				set += fmt.Sprintf(",modules.%s.enabled=%v", other, other == module)
 			}
@@ -50,6 +50,29 @@ func TestEachModuleRendersAlone(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestDiscoveryAddsToTheHubAndTheWorker(t *testing.T) {
+	const search, announcements, service = "CustomResourceDefinition searchdomains.skein.dev", "CustomResourceDefinition announcements.skein.dev", "Service skein-discovery"
+	secret := joinToken()
+	for set, want := range map[string][]string{
+		"modules.discovery.enabled=false": nil,
+		"modules.worker.enabled=false":    {search},
+		"modules.hub.enabled=false":       {announcements},
+		"discovery.domain=example.test,discovery.name=north,discovery.token=" + secret: {search, announcements, service},
+	} {
+		objects := render(t, "image=example.test/skein:1,"+set)
+		for _, name := range []string{search, announcements, service} {
+			if _, got := objects[name]; got != slices.Contains(want, name) {
+				t.Errorf("with %s, %s: rendered is %v", set, name, got)
+			}
+		}
+		for name, text := range objects {
+			if strings.Contains(text, secret) {
+				t.Errorf("%s shows the token", name)
+			}
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 // Package install puts Skein on a cluster (install.go) and takes it off
 // (uninstall.go), joins a cluster to a hub's project (join.go) and takes it out
-// (leave.go), and lets a project's users in (kubeconfig.go).
+// (leave.go), and lets in a project's users (kubeconfig.go) and the clusters
+// that announce themselves (tokens.go, approve.go).
 //
 // Each checks what it can before the first write, and each can be run again:
 // after a success that changes nothing, and after an interruption it finishes
@@ -9,6 +10,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,6 +34,8 @@ const (
 	Gateway = "gateway"
 	DNS     = "dns"
 	Azure   = "azure"
+	// Discovery only adds to the hub and worker modules.
+	Discovery = "discovery"
 )
 
 // fieldOwner differs from the operator's, so that neither's apply drops the other's fields.
@@ -81,10 +85,15 @@ func Install(ctx context.Context, c *remote.Cluster, opts Options, progress Prog
 	if err != nil {
 		return err
 	}
+	held, err := heldCredential(ctx, c)
+	if err != nil {
+		return err
+	}
 	next, err := plan(helm.chart, snapshot{
 		earlier:      settingsOf(last),
 		changes:      changes,
 		defaultImage: opts.DefaultImage,
+		defaultName:  cmp.Or(held.member().Name, ClusterName(c.Context)),
 		gatewayAPI:   len(missing) == 0,
 	})
 	if errors.Is(err, errNoGatewayAPI) {
@@ -122,6 +131,9 @@ func Install(ctx context.Context, c *remote.Cluster, opts Options, progress Prog
 		return err
 	}
 	progress.Done("%s runs Skein, with modules %s", c.Context, strings.Join(next.modules, ", "))
+	if next.announcement != nil && held == nil {
+		return next.announcement.explain(ctx, c, slices.Contains(next.modules, DNS), progress)
+	}
 	return nil
 }
 

@@ -55,6 +55,7 @@ func TestSetUp(t *testing.T) {
 	step("join refuses a second identity", joinRefusals)
 	step("uninstall leaves only users' objects, however often it is interrupted", uninstallKeeps)
 	step("install works after an uninstall, and after a purge", reinstallAndPurge)
+	step("an announcement is installed, kept and withdrawn", announceAndWithdraw)
 	step("a dead solver is reported, and stops neither install nor uninstall", deadSolver)
 }
 
@@ -104,7 +105,7 @@ func firstInstall(t *testing.T, c *remote.Cluster) {
 	if !strings.Contains(said, "! east lacks the Gateway API CRDs") {
 		t.Errorf("no warning in:\n%s", said)
 	}
-	wantModules(t, c, Azure, DNS, Hub, Worker)
+	wantModules(t, c, Azure, Discovery, DNS, Hub, Worker)
 	if names := crds(t, c); !slices.Contains(names, "serviceexports.multicluster.x-k8s.io") || !slices.Contains(names, "serviceimports.multicluster.x-k8s.io") {
 		t.Errorf("the MCS CRDs are not among %v", names)
 	}
@@ -121,7 +122,7 @@ func laterInstall(t *testing.T, c *remote.Cluster) {
 	})
 	testenv.Must(t, err)
 	mustInstall(t, c, Options{DefaultImage: "example.test/other:1"})
-	wantModules(t, c, Azure, DNS, Gateway, Hub, Worker)
+	wantModules(t, c, Azure, Discovery, DNS, Gateway, Hub, Worker)
 	before := operator(t, c)
 	if got := before.Spec.Template.Spec.Containers[0]; got.Image != image || !slices.Contains(got.Args, "--coredns-mode=manual") {
 		t.Errorf("the operator runs %s with %v", got.Image, got.Args)
@@ -150,7 +151,7 @@ func interruptedInstall(t *testing.T, c *remote.Cluster) {
 
 	mustInstall(t, c, Options{})
 
-	wantModules(t, c, Azure, DNS, Gateway, Hub, Worker)
+	wantModules(t, c, Azure, Discovery, DNS, Gateway, Hub, Worker)
 	if last, err = h.last(); err != nil || last.Info.Status != common.StatusDeployed {
 		t.Errorf("the release is %v, %v", last.Info.Status, err)
 	}

@@ -30,7 +30,7 @@ func deadSolver(t *testing.T, c *remote.Cluster) {
 	wantAPIs("v1alpha1.acme.example.test")
 
 	// An uninstall that gets no further than this leaves no dead APIService.
-	testenv.Must(t, stop(t.Context(), c))
+	testenv.Must(t, stopWorkloads(t.Context(), c))
 	wantAPIs("")
 	mustUninstall(t, c, Removal{})
 }

@@ -54,8 +54,9 @@ type Removal struct {
 // may be nil, and is not needed for a cluster that is its own hub.
 //
 // The order matters. The operator stops before anything that it would put back
-// is deleted, and the DNS providers before any DNSRecord is touched, so that no
-// zone changes. The release, which names the image, outlives the nodes' clean-up.
+// is deleted. The DNS providers remove the cluster's announcement, and stop before
+// any other DNSRecord is touched, so that nothing else in a zone changes. The
+// release, which names the image, outlives the nodes' clean-up.
 func Uninstall(ctx context.Context, hub, c *remote.Cluster, r Removal, progress Progress) error {
 	helm, err := newHelm(c)
 	if err != nil {
@@ -87,7 +88,9 @@ func Uninstall(ctx context.Context, hub, c *remote.Cluster, r Removal, progress 
 
 	for _, step := range []func() error{
 		func() error { return warnOfSecrets(ctx, c, r, progress) },
-		func() error { return stop(ctx, c) },
+		func() error { return stopOperator(ctx, c) },
+		func() error { return withdrawAnnouncement(ctx, c, progress) },
+		func() error { return stopWorkloads(ctx, c) },
 		func() error { return cleanNodes(ctx, c, helm, image, progress) },
 		func() error { return helm.remove(ctx, c) },
 		func() error { return removeLeftovers(ctx, c) },
@@ -186,15 +189,16 @@ func warnOfSecrets(ctx context.Context, c *remote.Cluster, r Removal, progress P
 	return nil
 }
 
-// stop ends all of Skein's programs, the operator first.
-func stop(ctx context.Context, c *remote.Cluster) error {
+func stopOperator(ctx context.Context, c *remote.Cluster) error {
 	operator := component("operator")
 	if err := sweep(ctx, c, "the operator", webhook, all(appsv1.SchemeGroupVersion, "Deployment", inSystem, operator)); err != nil {
 		return err
 	}
-	if err := awaitPodsGone(ctx, c, "the operator", inSystem, operator); err != nil {
-		return err
-	}
+	return awaitPodsGone(ctx, c, "the operator", inSystem, operator)
+}
+
+// stopWorkloads ends the rest of Skein's programs.
+func stopWorkloads(ctx context.Context, c *remote.Cluster) error {
 	if err := coredns.Remove(ctx, c); err != nil {
 		return fmt.Errorf("take Skein out of the DNS configuration of %s: %w", c.Context, err)
 	}

@@ -118,7 +118,7 @@ func uninstallKeeps(t *testing.T, c *remote.Cluster) {
 
 func reinstallAndPurge(t *testing.T, c *remote.Cluster) {
 	mustInstall(t, c, Options{Image: image})
-	wantModules(t, c, Azure, DNS, Gateway, Hub, Worker)
+	wantModules(t, c, Azure, Discovery, DNS, Gateway, Hub, Worker)
 	wantPresent(t, c, shopSlice())
 
 	wantError(t, Uninstall(t.Context(), nil, c, Removal{Purge: true}, &log{}), "is the hub of")

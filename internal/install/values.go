@@ -32,13 +32,17 @@ type snapshot struct {
 	earlier      settings
 	changes      values
 	defaultImage string
-	gatewayAPI   bool
+	// defaultName is for a cluster that announces itself.
+	defaultName string
+	gatewayAPI  bool
 }
 
 // target is what an install will leave behind.
 type target struct {
 	settings
 	modules []string
+	// announcement is nil unless the values have a discovery domain.
+	announcement *announcement
 }
 
 var errNoGatewayAPI = errors.New("the gateway module needs the Gateway API CRDs")
@@ -54,6 +58,13 @@ func plan(ch *chart.Chart, s snapshot) (target, error) {
 	if image, set := next.values["image"]; !set || image == "" {
 		next.values["image"] = s.defaultImage
 	}
+	var err error
+	if next.announcement, err = planAnnouncement(next.values, s.defaultName); err != nil {
+		return target{}, err
+	}
+	if next.announcement != nil {
+		next.values = loader.MergeMaps(next.values, next.announcement.values())
+	}
 	if !s.gatewayAPI {
 		switch on, chosen, _ := unstructured.NestedBool(next.values, "modules", Gateway, "enabled"); {
 		case on:
@@ -65,7 +76,6 @@ func plan(ch *chart.Chart, s snapshot) (target, error) {
 			next.values, next.gatewayWaits = withGateway(next.values, false), true
 		}
 	}
-	var err error
 	next.modules, err = check(ch, next.values)
 	return next, err
 }
@@ -86,7 +96,7 @@ func check(ch *chart.Chart, v values) (modules []string, err error) {
 	if _, err := name.ParseReference(image); err != nil {
 		return nil, fmt.Errorf("%q is not an image reference; pass --image with one such as registry.example.com/skein:v1", image)
 	}
-	if modules = enabled(all); len(modules) == 0 {
+	if modules = enabled(all); !slices.ContainsFunc(modules, func(module string) bool { return module != Discovery }) {
 		return nil, errors.New("every module is off; pass --set modules.NAME.enabled=true for at least one")
 	}
 	return modules, nil

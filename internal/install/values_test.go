@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/skein-project/skein/internal/discovery/token"
 	"github.com/skein-project/skein/internal/testenv"
 )
 
@@ -20,6 +21,8 @@ func TestPlan(t *testing.T) {
 	ch, err := loadChart()
 	testenv.Must(t, err)
 	const off, on = "modules.gateway.enabled=false", "modules.gateway.enabled=true"
+	secret := joinToken()
+	announce := "image=a/b,discovery.domain=example.test,discovery.token=" + secret
 	for _, tc := range []struct {
 		name                 string
 		earlier, set, env    string
@@ -43,14 +46,28 @@ func TestPlan(t *testing.T) {
 		{name: "even while it was waiting", earlier: "image=a/b," + off, waited: true, set: off, noGatewayAPI: true, want: "image=a/b," + off},
 		{name: "asking for it without its CRDs fails", set: "image=a/b," + on, noGatewayAPI: true, wantErr: "Gateway API CRDs"},
 		{name: "waiting hides no mistyped value", set: "image=a/b,modules.gateway.enabled=yes", noGatewayAPI: true, wantErr: "/modules/gateway/enabled"},
+		{name: "an announcement gets the default name", set: announce, want: announce + ",discovery.name=north"},
+		{name: "and keeps it under another context", earlier: announce + ",discovery.name=n", want: announce + ",discovery.name=n"},
+		{name: "its values are saved clean", set: "image=a/b,discovery.domain= Example.Test.,discovery.name=N ,discovery.token=\ufeff" + strings.ToUpper(secret) + "\r\n", want: announce + ",discovery.name=n"},
+		{name: "null ends it", earlier: announce, set: "discovery=null", want: "image=a/b"},
+		{name: "a domain needs a token", set: "image=a/b,discovery.domain=example.test,discovery.token=", wantErr: "skein token create"},
+		{name: "a token needs a domain", earlier: announce, set: "discovery.domain=null", wantErr: "needs a domain"},
+		{name: "a token must be whole", set: announce[:len(announce)-1], wantErr: "discovery.token: the join token is cut short"},
+		{name: "a domain must be one", set: announce + ",discovery.domain=https://example.test", wantErr: "not a domain name"},
+		{name: "a name must be a cluster's", set: announce + ",discovery.name=a.b", wantErr: "discovery.name"},
+		{name: "only a worker announces itself", set: announce + ",modules.worker.enabled=false", wantErr: "modules.worker.enabled=true"},
+		{name: "and only with the discovery module", set: announce + ",modules.discovery.enabled=false", wantErr: "modules.discovery.enabled=true"},
+		{name: "an announcement hides no mistyped key", set: announce + ",discovery.nmae=n", wantErr: "nmae"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			got, err := plan(ch, snapshot{
 				earlier: settings{values: parse(t, tc.earlier), gatewayWaits: tc.waited},
-				changes: parse(t, tc.set), defaultImage: tc.env, gatewayAPI: !tc.noGatewayAPI,
+				changes: parse(t, tc.set), defaultImage: tc.env, defaultName: "north", gatewayAPI: !tc.noGatewayAPI,
 			})
 			if tc.wantErr != "" {
-				wantError(t, err, tc.wantErr)
+				if wantError(t, err, tc.wantErr); token.Redact(err.Error()) != err.Error() {
+					t.Errorf("the token is in %v", err)
+				}
 				return
 			}
 			testenv.Must(t, err)
