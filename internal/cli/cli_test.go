@@ -30,7 +30,7 @@ func transcript(t *testing.T, lines ...string) string {
 		root.SetOut(&out)
 		root.SetErr(&out)
 		if err := root.ExecuteContext(t.Context()); err != nil {
-			fmt.Fprintln(&out, "✗", err)
+			printError(&out, err)
 		}
 		fmt.Fprintln(&out)
 	}
@@ -84,6 +84,14 @@ func TestBadInputIsRefusedBeforeAnyClusterIsAsked(t *testing.T) {
 		"kubeconfig deployer",
 		"kubeconfig deployer --project demo --duration 1m",
 		"kubeconfig deployer --project demo --server hub.example.test",
+		"token make",
+		"token create",
+		"token create --project demo --ttl 0s",
+		"token list --project Demo",
+		"token revoke --project demo",
+		"approve north",
+		"approve North --project demo",
+		"install --set discovery.token= "+"skein1.demo."+strings.Repeat("a", 94),
 		"status -o yaml",
 		"status -n Shop",
 		"demo --contexts east",

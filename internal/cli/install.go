@@ -21,10 +21,12 @@ func newInstallCommand() *cobra.Command {
 		Short: "Install or upgrade Skein in a cluster",
 		Long: `Install or upgrade the Helm release "skein" in skein-system, and wait until it runs.
 
-The image and the values of earlier installs are kept. The modules hub, worker,
-dns and gateway are on by default; gateway waits for the Gateway API CRDs.`,
+The image and the values of earlier installs are kept. Every module is on by
+default; gateway waits for the Gateway API CRDs. With discovery.domain and
+discovery.token, the cluster announces itself, and joins the token's project.`,
 		Example: `  skein install --context east --image registry.example.com/skein:v1
-  skein install --context west --set modules.hub.enabled=false`,
+  skein install --context west --set modules.hub.enabled=false
+  skein install --context north --set discovery.domain=clusters.example.com --set discovery.token="$TOKEN"`,
 		Args: argsNamed(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := errors.Join(opts.Validate(), cluster.systemOnly()); err != nil {

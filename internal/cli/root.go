@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -14,6 +15,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/skein-project/skein/internal/discovery/token"
 )
 
 // exitCode is an error that ends the program with that status and prints nothing.
@@ -37,11 +40,14 @@ func Main(args []string) int {
 		return int(code)
 	}
 	if err != nil {
-		fmt.Fprintln(root.ErrOrStderr(), "✗", err)
+		printError(root.ErrOrStderr(), err)
 		return 1
 	}
 	return 0
 }
+
+// printError hides any join token, which a mistyped command line can put in a message.
+func printError(w io.Writer, err error) { fmt.Fprintln(w, "✗", token.Redact(err.Error())) }
 
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
@@ -52,7 +58,7 @@ func newRootCommand() *cobra.Command {
 	}
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
-		newDemoCommand(), newInstallCommand(), newUninstallCommand(), newJoinCommand(), newLeaveCommand(),
+		newDemoCommand(), newInstallCommand(), newUninstallCommand(), newJoinCommand(), newLeaveCommand(), newTokenCommand(), newApproveCommand(),
 		newKubeconfigCommand(), newStatusCommand(), newImportCommand(), newDNSCommand(), newLabCommand(), newImageCommand(),
 	)
 	return root

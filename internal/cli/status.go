@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -28,7 +29,8 @@ func newStatusCommand() *cobra.Command {
 
 A hub shows the clusters, slices and exports of all its projects, or with a
 project's kubeconfig of that one; a worker shows its own view of them.
-Gateways, routes and records are the cluster's own.`,
+Gateways, routes and records are the cluster's own. Where discovery is in use,
+a hub also shows its search domains, and a worker its announcement.`,
 		Args: argsNamed(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if output != "table" && output != "json" {
@@ -84,6 +86,7 @@ func printStatus(out io.Writer, r *status.Report) error {
 			return []string{c.Name, c.Project, list(c.Endpoints), verdict(c.State)}
 		})
 	}
+	printDiscovery(w, r)
 	table(w, "slices", r.Slices, "SLICE\tPROJECT\tSUBNET\tCLUSTERS\tNAMESPACES", func(s status.Slice) []string {
 		members := list(s.Clusters)
 		if s.AllClusters {
@@ -107,6 +110,36 @@ func printStatus(out io.Writer, r *status.Report) error {
 		return []string{r.FQDN, r.Type, list(r.Targets), r.Namespace, verdict(r.State)}
 	})
 	return w.Flush()
+}
+
+// printDiscovery shows a hub's searches, with the targets that need attention, and a worker's announcement.
+func printDiscovery(w io.Writer, r *status.Report) {
+	const maxTargets = 20
+	var open []status.Target
+	for _, d := range r.SearchDomains.Items {
+		open = append(open, d.Targets...)
+	}
+	open = slices.DeleteFunc(open, func(t status.Target) bool { return t.Ready })
+
+	if len(r.SearchDomains.Items) > 0 {
+		table(w, "search domains", r.SearchDomains, "SEARCH DOMAIN\tPROJECT\tFOUND\tJOINED\tWAITING", func(d status.SearchDomain) []string {
+			return []string{d.Domain, d.Project, strconv.Itoa(d.Found), strconv.Itoa(d.Joined), strconv.Itoa(d.Waiting), verdict(d.State)}
+		})
+	}
+	if len(open) > 0 {
+		shown := status.Section[status.Target]{Items: open[:min(len(open), maxTargets)]}
+		table(w, "targets", shown, "TARGET\tCLUSTER\tID", func(t status.Target) []string {
+			return []string{t.Name, t.Cluster, t.ID, verdict(t.State)}
+		})
+	}
+	if more := len(open) - maxTargets; more > 0 {
+		fmt.Fprintf(w, "And %d more, which -o json shows.\n", more)
+	}
+	if len(r.Announcements.Items) > 0 {
+		table(w, "announcements", r.Announcements, "ANNOUNCEMENT\tCLUSTER\tID\tADDRESS", func(a status.Announcement) []string {
+			return []string{a.Target, a.Cluster, a.ID, list(a.Addresses), verdict(a.State)}
+		})
+	}
 }
 
 // table prints a section. The status comes last, where a long reason moves no other column.

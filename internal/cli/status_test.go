@@ -59,6 +59,9 @@ func TestStatus(t *testing.T) {
 	})
 	golden(t, "status-tenant", transcript(t, "status --context tenant"))
 
+	createWithStatus(t, server, "testdata/discovery.yaml")
+	golden(t, "status-discovery", transcript(t, "status", "status --context tenant", "status -n skein-demo -o json"))
+
 	crd := &unstructured.Unstructured{}
 	crd.SetAPIVersion("apiextensions.k8s.io/v1")
 	crd.SetKind("CustomResourceDefinition")

@@ -21,8 +21,8 @@ func newUninstallCommand() *cobra.Command {
 		Long: `Take a cluster out of its project, stop Skein and its gateways, clean the nodes,
 and delete the namespace skein-system with all that is in it.
 
-No DNS zone is changed, unless you pass --delete-dns-records. Skein's CRDs and
-your objects stay, unless you pass --purge.
+Only the cluster's announcement is taken out of DNS, unless you pass
+--delete-dns-records. Skein's CRDs and your objects stay, unless you pass --purge.
 The CRDs of Gateway API and Multi-Cluster Services always stay.`,
 		Example: `  skein uninstall --context west --hub-context east
   skein uninstall --context east --purge`,

@@ -4,7 +4,7 @@
 // mere worker knows its own orders (worker.go). Gateways, routes and records
 // are always the cluster's own (published.go). A section that the cluster
 // lacks, or that the user may not read, is left out with the reason; it never
-// hides the others.
+// hides the others. Those of discovery (discovery.go) appear only if they have rows.
 package status
 
 import (
@@ -35,6 +35,10 @@ type Report struct {
 	Gateways Section[Gateway] `json:"gateways"`
 	Routes   Section[Route]   `json:"routes"`
 	Records  Section[Record]  `json:"records"`
+
+	SearchDomains Section[SearchDomain] `json:"searchDomains,omitzero"`
+	// Announcements has at most one row, the cluster's own.
+	Announcements Section[Announcement] `json:"announcements,omitzero"`
 }
 
 // Role says from whose objects the clusters, slices and exports were read.
@@ -136,6 +140,7 @@ func Read(ctx context.Context, c *remote.Cluster, namespace string) (*Report, er
 	r.readSlicing(ctx, report)
 	report.Gateways, report.Routes = r.gateways(ctx)
 	report.Records = r.records(ctx)
+	report.Announcements = r.announcements(ctx)
 	if errors.Is(r.err, context.DeadlineExceeded) {
 		return nil, fmt.Errorf("timed out; raise --timeout: %w", r.err)
 	}
@@ -176,10 +181,11 @@ func (r *reader) list(ctx context.Context, list client.ObjectList, plural, names
 // section starts a section whose rows are an empty list in JSON, and not null.
 func section[T any](g gap) Section[T] { return Section[T]{Items: []T{}, Omitted: g.reason} }
 
-// readSlicing fills the clusters, slices and exports from the best view that the user has.
+// readSlicing fills the clusters, search domains, slices and exports from the best view that the user has.
 func (r *reader) readSlicing(ctx context.Context, report *Report) {
 	clusters, project, hubGap := r.hubClusters(ctx)
 	orders, workerGap := r.orders(ctx)
+	report.SearchDomains = r.searchDomains(ctx, project)
 	switch {
 	case len(clusters) > 0, project != "":
 		r.readHub(ctx, report, clusters, project, orders)

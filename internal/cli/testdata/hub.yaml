@@ -68,7 +68,7 @@ subjects: [{kind: User, name: tenant}]
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {namespace: skein-demo, name: tenant}
-rules: [{apiGroups: [skein.dev], resources: [clusters, sliceconfigs], verbs: [list]}]
+rules: [{apiGroups: [skein.dev], resources: [clusters, sliceconfigs, searchdomains], verbs: [list]}]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

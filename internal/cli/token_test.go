@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/discovery/token"
+	"github.com/skein-project/skein/internal/kube"
+	"github.com/skein-project/skein/internal/testenv"
+)
+
+const hubKey = "hhhhhhhhhhhhhhhhhhhhhhhhhhhhhhhh"
+
+// TestTokensAndApprovals has one hub, because an API server is slow to start.
+func TestTokensAndApprovals(t *testing.T) {
+	hub := testenv.NewCluster(t)
+	config := clientcmdapi.NewConfig()
+	config.CurrentContext = "east"
+	config.Clusters["test"] = &clientcmdapi.Cluster{Server: hub.Config.Host, CertificateAuthorityData: hub.Config.CAData}
+	for name, user := range map[string]string{"east": "", "reader": "reader", "writer": "writer"} {
+		config.AuthInfos[name] = &clientcmdapi.AuthInfo{ClientCertificateData: hub.Config.CertData, ClientKeyData: hub.Config.KeyData, Impersonate: user}
+		config.Contexts[name] = &clientcmdapi.Context{Cluster: "test", AuthInfo: name}
+	}
+	useKubeconfig(t, *config)
+	createWithStatus(t, hub, "testdata/project.yaml")
+
+	// A token that the hub never answers for is removed again.
+	shown := transcript(t, "token create --project demo")
+	operator := &appsv1.Deployment{ObjectMeta: testenv.Named(v1alpha1.SystemNamespace, "skein-operator")}
+	testenv.Must(t, hub.Get(t.Context(), client.ObjectKeyFromObject(operator), operator))
+	hub.MustEdit(t, operator, func() { operator.Spec.Template.Spec.Containers[0].Args = []string{"--modules=discovery,hub"} })
+	shown += transcript(t, "token create --project demo --timeout 3s", "token list --project demo", "token list --project nowhere")
+
+	playDiscovery(t, hub)
+	secret := createToken(t, hub)
+	shown += transcript(t, "token create --project demo --ttl 1h", "approve north --project demo")
+	createWithStatus(t, hub, "testdata/searches.yaml")
+	shown += transcript(t,
+		"token create --project demo --context writer",
+		"token create --project demo --context reader",
+		"token revoke token-typo --project demo",
+		"token revoke "+token.Name(secret.PublicKey())+" --project demo --context reader",
+		"token revoke "+secret.Text()+" --project demo --context writer",
+		"token revoke "+token.Name(secret.PublicKey())+" --project demo",
+		"token list --project demo --context reader",
+
+		"approve south --project demo",
+		"approve broken --project demo",
+		"approve west --project demo",
+		"approve slow --project demo --timeout 3s",
+		"approve twin --project demo",
+		"approve twin --project demo --id t3",
+		"approve twin --project demo --id T2",
+		"approve north --project demo --context reader",
+		"approve north --project demo --context writer",
+		"approve north --project demo",
+	)
+	for pattern, fixed := range map[string]string{`token-[a-z2-7]{16}`: "token-xxxxxxxxxxxxxxxx", `\d{4}-[\d-]+T[\d:]+Z`: "YYYY-MM-DDThh:mm:ssZ", `(?m)^ +\d+s `: ""} {
+		shown = regexp.MustCompile(pattern).ReplaceAllString(shown, fixed)
+	}
+	golden(t, "tokens", token.Redact(shown))
+
+	corp := &v1alpha1.SearchDomain{ObjectMeta: testenv.Named("skein-demo", "corp")}
+	testenv.Must(t, hub.Get(t.Context(), client.ObjectKeyFromObject(corp), corp))
+	if diff := cmp.Diff([]v1alpha1.ApprovedCluster{{Name: "later"}, {Name: "slow", ID: "s1"}, {Name: "north", ID: "n1"}}, corp.Spec.Approved); diff != "" {
+		t.Errorf("approved (-want +got):\n%s", diff)
+	}
+}
+
+// createToken checks that standard output has the token alone, and that it matches what the hub holds.
+func createToken(t *testing.T, hub *testenv.Cluster) token.Token {
+	var stdout, stderr bytes.Buffer
+	root := newRootCommand()
+	root.SetArgs(strings.Fields("token create --project demo --ttl 2h"))
+	root.SetOut(&stdout)
+	root.SetErr(&stderr)
+	before := time.Now().Truncate(time.Second)
+	testenv.Must(t, root.ExecuteContext(t.Context()))
+
+	secret, err := token.Parse(stdout.String())
+	testenv.Must(t, err)
+	if secret.Project != "demo" || secret.HubKey != hubKey || strings.Contains(stderr.String(), secret.Text()) {
+		t.Errorf("got %s and %s", &stdout, &stderr)
+	}
+	var stored v1alpha1.JoinToken
+	testenv.Must(t, hub.Get(t.Context(), client.ObjectKey{Namespace: "skein-demo", Name: token.Name(secret.PublicKey())}, &stored))
+	if made := stored.Spec.Expires.Add(-2 * time.Hour); stored.Spec.PublicKey != secret.PublicKey() || made.Before(before) || made.After(time.Now()) {
+		t.Errorf("the hub has %+v", stored.Spec)
+	}
+	return secret
+}
+
+// playDiscovery gives tokens the hub's key, and lets approved targets join. It ignores errors, because it runs again.
+func playDiscovery(t *testing.T, hub *testenv.Cluster) {
+	pass := func(ctx context.Context) {
+		var tokens v1alpha1.JoinTokenList
+		_ = hub.List(ctx, &tokens)
+		for _, object := range tokens.Items {
+			object.Status.HubKey = hubKey
+			if meta.SetStatusCondition(object.Conditions(), kube.ReadyCondition(object.Generation, "", nil)) {
+				_ = hub.Status().Update(ctx, &object)
+			}
+		}
+		var domains v1alpha1.SearchDomainList
+		_ = hub.List(ctx, &domains)
+		for _, domain := range domains.Items {
+			for i, target := range domain.Status.Targets {
+				if target.State == v1alpha1.TargetAwaitingApproval && slices.Contains(domain.Spec.Approved, v1alpha1.ApprovedCluster{Name: target.Cluster, ID: target.ID}) {
+					domain.Status.Targets[i].State = v1alpha1.TargetJoined
+					_ = hub.Status().Update(ctx, &domain)
+				}
+			}
+		}
+	}
+	var running sync.WaitGroup
+	t.Cleanup(running.Wait)
+	running.Go(func() {
+		for tick := time.Tick(100 * time.Millisecond); t.Context().Err() == nil; <-tick {
+			pass(t.Context())
+		}
+	})
+}
