@@ -1,6 +1,7 @@
 package azure
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -14,8 +15,8 @@ import (
 // leaving holds the objects that are about to delete their resources, by the key of the ID.
 type leaving map[string]*v1alpha1.AzureResource
 
-// checkGroupCanGo refuses to begin on a group's children if the group would have to stay once they had gone.
-func (p *pass) checkGroupCanGo(ctx context.Context) error {
+// checkCanGo refuses to begin on a resource's children if it would have to stay once they had gone.
+func (p *pass) checkCanGo(ctx context.Context) error {
 	inside, err := p.find(ctx, byHolders, scope.Key(p.res.Status.ID))
 	if err != nil {
 		return err
@@ -43,7 +44,7 @@ func (p *pass) checkGroupCanGo(ctx context.Context) error {
 		if err != nil || !p.owns(p.res, have) { // then only the object goes, which nothing blocks
 			return err
 		}
-		return p.checkEmpty(ctx, going, detached)
+		return p.checkEmpty(ctx, have, going, detached)
 	})
 }
 
@@ -64,21 +65,25 @@ func (p *pass) willBeDeleted(ctx context.Context, res *v1alpha1.AzureResource) b
 }
 
 // checkEmpty refuses a delete that would take along something which is not Skein's to delete.
-func (p *pass) checkEmpty(ctx context.Context, going leaving, detached []v1alpha1.AzureDetached) (err error) {
-	var left []string
-	if scope.IsGroup(p.res.Status.ID) {
-		if left, err = p.strangers(ctx, going); err != nil {
-			return err
-		}
+func (p *pass) checkEmpty(ctx context.Context, have body.Document, going leaving, detached []v1alpha1.AzureDetached) error {
+	left, err := p.strangers(ctx, have, going)
+	if err != nil {
+		return err
 	}
-	for _, resource := range detached {
-		if going[scope.Key(resource.ID)] != nil { // it has been adopted again
+	children, err := p.undeclared(ctx, have, going)
+	if err != nil {
+		return err
+	}
+	// Each is read, since a note outlasts its resource, and a parent's list may lag.
+	for _, resource := range slices.SortedFunc(slices.Values(slices.Concat(children, detached)), func(a, b v1alpha1.AzureDetached) int { return cmp.Compare(a.ID, b.ID) }) {
+		if going[scope.Key(resource.ID)] != nil {
 			continue
 		}
 		if text, err := p.account.Get(ctx, resource.ID, resource.APIVersion); err != nil {
 			return err
 		} else if text != nil {
 			left = append(left, resource.ID)
+			break
 		}
 	}
 	if len(left) == 0 {
@@ -86,25 +91,57 @@ func (p *pass) checkEmpty(ctx context.Context, going leaving, detached []v1alpha
 	}
 	fix := "delete or move that first"
 	if len(going) > 0 {
-		fix += ", or if Azure made it for an AzureResource of the group, delete that object first"
+		fix += ", or if Azure made it for an AzureResource inside this one, delete that object first"
 	}
 	return kube.Waitf("InUse", "deleting it would also delete what is not Skein's to delete, such as %s; %s", slices.Min(left), fix)
 }
 
-// strangers returns the IDs in a group that are not expected to go with the leaving objects.
-// What is part of their resources is, and what Azure says that one of those manages, as a machine does its disk.
-func (p *pass) strangers(ctx context.Context, going leaving) (ids []string, err error) {
-	contents, err := p.account.List(ctx, p.res.Status.ID+"/resources", resourcesAPI)
+// undeclared returns the children, such as subnets, that the resource and the leaving ones list, and that their bodies do not declare.
+func (p *pass) undeclared(ctx context.Context, have body.Document, going leaving) ([]v1alpha1.AzureDetached, error) {
+	children := undeclaredBy(p.res, have)
+	for _, res := range going {
+		if !body.ListsChildren(res.Spec.Type) {
+			continue
+		}
+		text, err := p.account.Get(ctx, res.Status.ID, res.Status.Claim.APIVersion)
+		if err != nil && !unreadable(err) { // its own account still reads it before its own delete
+			return nil, err
+		}
+		parent, _ := body.Parse(text) // what is no object lists nothing
+		children = append(children, undeclaredBy(res, parent)...)
+	}
+	return children, nil
+}
+
+func undeclaredBy(res *v1alpha1.AzureResource, have body.Document) (children []v1alpha1.AzureDetached) {
+	want, _ := bodyOf(res) // what is no object declares nothing
+	for _, id := range body.Undeclared(want, have, res.Status.Baseline) {
+		children = append(children, v1alpha1.AzureDetached{ID: id, APIVersion: res.Status.Claim.APIVersion})
+	}
+	return children
+}
+
+// strangers returns the IDs that the group lists inside the resource, and that are not expected to go with it or the leaving objects.
+// What is part of their resources is, and what Azure says that one of those manages, as a machine does its disk, unless it has another owner's tag.
+func (p *pass) strangers(ctx context.Context, have body.Document, going leaving) (ids []string, err error) {
+	contents, err := p.listInside(ctx, have)
 	if err != nil {
 		return nil, err
 	}
-	goes, rest := map[string]bool{}, []body.Document{}
-	for _, text := range contents {
-		resource, _ := body.Parse(text) // what cannot be read is in the group all the same
-		if key := scope.Key(resource.Text("id")); going[key] != nil && p.owns(going[key], resource) {
+	goes := map[string]bool{scope.Key(p.res.Status.ID): !scope.IsGroup(p.res.Status.ID)}
+	ours := map[string]bool{"": true, p.ownerTag(): true} // Azure copies tags to some of what it makes
+	for _, res := range going {
+		ours[p.tagOf(res)] = true
+	}
+	var rest []body.Document
+	for _, resource := range contents {
+		switch key := scope.Key(resource.Text("id")); {
+		case going[key] != nil && p.owns(going[key], resource):
 			goes[key] = true
-		} else {
+		case ours[resource.Text(ownerTagPath)]:
 			rest = append(rest, resource)
+		default:
+			ids = append(ids, resource.Text("id"))
 		}
 	}
 	for before := -1; before != len(rest); {
@@ -120,4 +157,25 @@ func (p *pass) strangers(ctx context.Context, going leaving) (ids []string, err 
 		ids = append(ids, resource.Text("id"))
 	}
 	return ids, nil
+}
+
+// listInside returns what the group lists inside the resource. Of children it lists those with a location, such as SQL databases.
+func (p *pass) listInside(ctx context.Context, have body.Document) (inside []body.Document, err error) {
+	id := p.res.Status.ID
+	places := append(scope.Ancestors(id), id)
+	group, isGroup := slices.IndexFunc(places, scope.IsGroup), scope.IsGroup(id)
+	if group < 0 || !isGroup && have.Text("location") == "" {
+		return nil, nil
+	}
+	contents, err := p.account.List(ctx, places[group]+"/resources", resourcesAPI)
+	if err != nil && (isGroup || !unreadable(err)) { // the credential's role may end at the resource
+		return nil, err
+	}
+	for _, text := range contents {
+		resource, _ := body.Parse(text) // what cannot be read is in the group all the same
+		if isGroup || scope.Contains(id, resource.Text("id")) {
+			inside = append(inside, resource)
+		}
+	}
+	return inside, nil
 }

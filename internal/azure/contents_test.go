@@ -6,6 +6,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/azure/armtest"
+	"github.com/skein-project/skein/internal/azure/body"
 	"github.com/skein-project/skein/internal/testenv"
 )
 
@@ -54,7 +56,8 @@ func storyImplicit(s *story) {
 	vm := s.make("vm", "type: Microsoft.Compute/virtualMachines, owner: {name: rg}, body: {location: westeurope}")
 	s.ready(vm)
 	disk := s.group + "/providers/Microsoft.Compute/disks/os"
-	s.azure.Edit(disk, `{"location": "westeurope", "managedBy": "`+vm.Status.ID+`"}`)
+	machine, _ := body.Parse(s.azure.Resource(vm.Status.ID))
+	s.azure.Edit(disk, `{"location": "westeurope", "managedBy": "`+vm.Status.ID+`", "tags": `+machine.Text("tags")+`}`)
 	s.azure.Edit(s.group+"/providers/Any.Other/things/of-the-disk", `{"managedBy": "`+disk+`"}`)
 
 	s.delete(rg)
@@ -101,4 +104,70 @@ func storyReadopted(s *story) {
 	if s.remove(rg); s.azure.Resource(s.group) != nil {
 		s.Error("the group outlived its object")
 	}
+}
+
+// A detached subnet keeps a network whose object is too new to have heard of it. One in the body does not.
+func storyForgotten(s *story) {
+	const declares = "body: {location: westeurope, properties: {subnets: [{name: declared}]}}"
+	s.makeGroup()
+	network, subnet := s.make("net", networkSpec, declares, "policy: DetachOnDelete"), s.make("sub", subnetSpec, "policy: DetachOnDelete")
+	s.ready(network, subnet)
+	s.remove(subnet)
+	s.remove(network)
+
+	network = s.make("net", networkSpec, declares)
+	s.ready(network)
+	s.delete(network)
+	s.await(network, "InUse", subnet.Status.ID)
+	s.azure.Remove(subnet.Status.ID)
+	if s.cluster.AwaitGone(s, network); s.azure.Resource(network.Status.ID) != nil {
+		s.Error("the network outlived its object")
+	}
+}
+
+// What another cluster made inside a parent keeps the parent, its group, and their other children.
+func storyShared(s *story) {
+	const serverSpec = "type: Microsoft.Sql/servers, owner: {name: rg}, body: {location: westeurope}"
+	rg, network, subnet := s.makeGroup(), s.make("net", networkSpec), s.make("sub", subnetSpec)
+	first, second, narrow := s.make("first", serverSpec), s.make("second", serverSpec), s.make("narrow", serverSpec)
+	ours := s.make("ours", "type: Microsoft.Sql/servers/databases, owner: {name: first}, body: {location: westeurope}")
+	s.ready(network, subnet, first, second, narrow, ours)
+	for _, server := range []*v1alpha1.AzureResource{first, second} {
+		s.azure.Edit(server.Status.ID+"/databases/master", `{"location": "westeurope"}`) // Azure's own
+		s.azure.Edit(server.Status.ID+"/databases/theirs", westTag)
+	}
+	s.azure.Edit(network.Status.ID+"/subnets/theirs", `{"properties": {"addressPrefix": "10.0.5.0/24"}}`)
+
+	lift := s.azure.Inject(armtest.Fault{Method: http.MethodGet, ID: s.group + "/resources", Status: 403, Code: "AuthorizationFailed", Times: -1})
+	s.remove(narrow) // a role that cannot list the group is enough
+	lift()
+
+	s.delete(first)
+	s.await(first, "InUse", "first/databases/theirs")
+	s.mustBeWhole(ours)
+	s.azure.Remove(first.Status.ID + "/databases/theirs")
+	s.cluster.AwaitGone(s, first)
+
+	s.delete(rg)
+	s.await(rg, "InUse", "subnets/theirs")
+	s.azure.Remove(network.Status.ID + "/subnets/theirs")
+	s.await(rg, "InUse", "second/databases/theirs")
+	s.mustBeWhole(network, subnet, second)
+	s.azure.Remove(second.Status.ID + "/databases/theirs")
+	if s.cluster.AwaitGone(s, rg); s.azure.Resource(s.group) != nil {
+		s.Error("the group outlived its object")
+	}
+}
+
+// A detached child that no read lists keeps its parent too.
+func storyUnlisted(s *story) {
+	s.makeGroup()
+	zone := s.make("example.test", "type: Microsoft.Network/dnsZones, owner: {name: rg}, body: {location: global}")
+	record := s.make("www", "type: Microsoft.Network/dnsZones/A, owner: {name: example.test}, policy: DetachOnDelete")
+	s.ready(record)
+	s.remove(record)
+	s.delete(zone)
+	s.await(zone, "InUse", record.Status.ID)
+	s.azure.Remove(record.Status.ID)
+	s.cluster.AwaitGone(s, zone)
 }

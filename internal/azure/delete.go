@@ -58,8 +58,8 @@ func (p *pass) remove(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if scope.IsGroup(p.res.Status.ID) && slices.ContainsFunc(children, func(child v1alpha1.AzureResource) bool { return child.DeletionTimestamp.IsZero() }) {
-		if err := p.checkGroupCanGo(ctx); err != nil {
+	if slices.ContainsFunc(children, func(child v1alpha1.AzureResource) bool { return child.DeletionTimestamp.IsZero() }) {
+		if err := p.checkCanGo(ctx); err != nil {
 			return err
 		}
 	}
@@ -148,7 +148,7 @@ func (p *pass) deleteInAzure(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := p.checkEmpty(ctx, nil, status.Detached); err != nil {
+	if err := p.checkEmpty(ctx, have, nil, status.Detached); err != nil {
 		return err
 	}
 	status.Operation = nil

@@ -170,6 +170,7 @@ func TestModule(t *testing.T) {
 		"doubt": storyDoubt, "vault": storyVault, "edits": storyEdits,
 		"takeover": storyTakeover, "guest": storyGuest, "extension": storyExtension, "preview": storyPreview,
 		"blocked": storyBlocked, "implicit": storyImplicit, "together": storyTogether, "readopted": storyReadopted,
+		"forgotten": storyForgotten, "shared": storyShared, "unlisted": storyUnlisted,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -196,9 +197,13 @@ func storyFamily(s *story) {
 	s.awaitField(byHand, "name", "by-hand")
 	s.mustRest(subnet.Status.ID, 1)
 
-	s.azure.Inject(armtest.Fault{Method: http.MethodDelete, ID: subnet.Status.ID, Status: 405, Code: "MethodNotAllowed", Times: -1})
+	s.azure.Remove(byHand)
+	s.make("vault", "type: Microsoft.KeyVault/vaults, owner: {name: rg}, body: {location: westeurope}")
+	key := s.make("key", "type: Microsoft.KeyVault/vaults/keys, owner: {name: vault}")
+	s.ready(key)
+	s.azure.Inject(armtest.Fault{Method: http.MethodDelete, ID: key.Status.ID, Status: 405, Code: "MethodNotAllowed", Times: -1})
 	s.remove(rg)
-	if s.azure.Count(http.MethodDelete, subnet.Status.ID) != 1 || s.azure.Resource(s.group) != nil {
+	if s.azure.Count(http.MethodDelete, subnet.Status.ID) != 1 || s.azure.Count(http.MethodDelete, key.Status.ID) == 0 || s.azure.Resource(s.group) != nil {
 		s.Error("the family was not deleted from the bottom up")
 	}
 }
@@ -408,9 +413,9 @@ func storyGuards(s *story) {
 	stranger := s.group + addresses + "stranger"
 	s.azure.Edit(stranger, `{"location": "westeurope"}`)
 
-	s.delete(rg)
 	s.delete(network)
 	s.await(network, "InUse", "subnets/sub")
+	s.delete(rg)
 	s.azure.Remove(subnet.Status.ID)
 	s.await(rg, "InUse", "stranger")
 	s.edit(rg, "policy: DetachOnDelete")

@@ -98,12 +98,15 @@ func (p *pass) other(ctx context.Context, name, reason string) (*v1alpha1.AzureR
 	return other, nil
 }
 
-func (p *pass) fillBody(ctx context.Context, w *wish) (err error) {
-	var text []byte
-	if p.res.Spec.Body != nil {
-		text = p.res.Spec.Body.Raw
+func bodyOf(res *v1alpha1.AzureResource) (body.Document, error) {
+	if res.Spec.Body == nil {
+		return body.Document{}, nil
 	}
-	if w.body, err = body.Parse(text); err != nil {
+	return body.Parse(res.Spec.Body.Raw)
+}
+
+func (p *pass) fillBody(ctx context.Context, w *wish) (err error) {
+	if w.body, err = bodyOf(p.res); err != nil {
 		return invalid("spec.body", err)
 	}
 	for i, from := range p.res.Spec.ValuesFrom {

@@ -31,14 +31,16 @@ func (s *Server) notFound(target ref) *reply {
 	return cmp.Or(checkGrouped(target), s.checkPlace(target), refuse(404, cmp.Or(kindOf(target.resourceType).notFound, "ResourceNotFound"), "The Resource '%s/%s' was not found.", target.resourceType, target.name))
 }
 
-// list answers for a collection, and for the top-level resources of a group or the subscription.
+// list answers for a collection, and for the resources of a group or the subscription: the top-level ones, and children with a location.
 func (s *Server) list(c *call) *reply {
 	collection := key(c.path)
 	member, ok := parseID(c.path + "/name")
 	match := func(k string, _ *resource) bool { return path.Dir(k) == collection }
 	if outer, all := strings.CutSuffix(collection, "/resources"); all {
 		member, ok = parseID(path.Dir(c.path) + "/providers/Any/type/name")
-		match = func(k string, r *resource) bool { return within(outer, k) && r.topLevel() }
+		match = func(k string, r *resource) bool {
+			return within(outer, k) && (r.topLevel() || r.group != "" && !r.is(groupType) && !r.inline() && text(r.doc, "location") != "")
+		}
 	}
 	if !ok {
 		return refuse(404, "InvalidResourceType", "'%s' is neither a resource nor a collection.", c.path)

@@ -5,16 +5,6 @@ import (
 	"strings"
 )
 
-// childLists names, by type, the lists in properties whose items can also be
-// made apart from their parent, and which a PUT of the parent may delete by omission.
-var childLists = map[string][]string{
-	"microsoft.keyvault/vaults":               {"accessPolicies"},
-	"microsoft.network/loadbalancers":         {"backendAddressPools", "inboundNatRules"},
-	"microsoft.network/networksecuritygroups": {"securityRules"},
-	"microsoft.network/routetables":           {"routes"},
-	"microsoft.network/virtualnetworks":       {"subnets", "virtualNetworkPeerings"},
-}
-
 // ForPut returns the body that turns have, which is nil on a create, into want.
 //
 // What the baseline has and want no longer does is sent as an empty value. Children
@@ -30,7 +20,7 @@ func ForPut(resourceType string, want, have Document, baseline map[string]string
 		clearRemoved(put, have, steps, true)
 	}
 
-	known := childLists[strings.ToLower(strings.TrimSpace(resourceType))]
+	known := childListsOf(resourceType)
 	properties, _ := member(map[string]any(have), "properties").(map[string]any)
 	for key, value := range properties {
 		path := join("properties", key)
