@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"context"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -37,12 +38,12 @@ func TestTokensAndApprovals(t *testing.T) {
 	useKubeconfig(t, *config)
 	createWithStatus(t, hub, "testdata/project.yaml")
 
-	// A token that the hub never answers for is removed again.
 	shown := transcript(t, "token create --project demo")
 	operator := &appsv1.Deployment{ObjectMeta: testenv.Named(v1alpha1.SystemNamespace, "skein-operator")}
 	testenv.Must(t, hub.Get(t.Context(), client.ObjectKeyFromObject(operator), operator))
 	hub.MustEdit(t, operator, func() { operator.Spec.Template.Spec.Containers[0].Args = []string{"--modules=discovery,hub"} })
-	shown += transcript(t, "token create --project demo --timeout 3s", "token list --project demo", "token list --project nowhere")
+	interruptCreate(t, hub)
+	shown += transcript(t, "token list --project demo", "token list --project nowhere")
 
 	playDiscovery(t, hub)
 	secret := createToken(t, hub)
@@ -68,7 +69,7 @@ func TestTokensAndApprovals(t *testing.T) {
 		"approve north --project demo --context writer",
 		"approve north --project demo",
 	)
-	for pattern, fixed := range map[string]string{`token-[a-z2-7]{16}`: "token-xxxxxxxxxxxxxxxx", `\d{4}-[\d-]+T[\d:]+Z`: "YYYY-MM-DDThh:mm:ssZ", `(?m)^ +\d+s `: ""} {
+	for pattern, fixed := range map[string]string{`token-[a-z2-7]{16}`: "token-xxxxxxxxxxxxxxxx", `\d{4}-[\d-]+T[\d:]+Z`: "YYYY-MM-DDThh:mm:ssZ", `(?m)^ +\d+s\s`: ""} {
 		shown = regexp.MustCompile(pattern).ReplaceAllString(shown, fixed)
 	}
 	golden(t, "tokens", token.Redact(shown))
@@ -77,6 +78,27 @@ func TestTokensAndApprovals(t *testing.T) {
 	testenv.Must(t, hub.Get(t.Context(), client.ObjectKeyFromObject(corp), corp))
 	if diff := cmp.Diff([]v1alpha1.ApprovedCluster{{Name: "later"}, {Name: "slow", ID: "s1"}, {Name: "north", ID: "n1"}}, corp.Spec.Approved); diff != "" {
 		t.Errorf("approved (-want +got):\n%s", diff)
+	}
+}
+
+// interruptCreate ends a `token create` that has made its JoinToken, and that the hub never answers.
+func interruptCreate(t *testing.T, hub *testenv.Cluster) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	root := newRootCommand()
+	root.SetArgs(strings.Fields("token create --project demo"))
+	ended := make(chan error, 1)
+	go func() { ended <- root.ExecuteContext(ctx) }()
+	testenv.Await(t, func() error {
+		var tokens v1alpha1.JoinTokenList
+		if err := hub.List(ctx, &tokens); err != nil || len(tokens.Items) > 0 {
+			return err
+		}
+		return errors.New("there is no JoinToken")
+	})
+	interrupt()
+	if <-ended == nil {
+		t.Error("the command succeeded without the hub's key")
 	}
 }
 

@@ -67,16 +67,7 @@ func CreateToken(ctx context.Context, hub *remote.Cluster, r TokenRequest) (*Iss
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: token.Name(secret.PublicKey())},
 		Spec:       v1alpha1.JoinTokenSpec{PublicKey: secret.PublicKey(), Expires: metav1.NewTime(time.Now().Add(r.TTL))},
 	}
-	if err := admitted(ctx, hub, func() error { return hub.Create(ctx, object) }); err != nil {
-		return nil, fmt.Errorf("create a JoinToken in %s: %w", hub.Context, explainForbidden(err, r.Project))
-	}
-	err = remote.Await(ctx, "the hub to name its key", func() error {
-		if err := hub.Ready(ctx, object); object.Status.HubKey == "" {
-			return fmt.Errorf("%w; check that Skein's operator runs in %s, with the discovery module", orElse(err, "the JoinToken names no key"), hub.Context)
-		}
-		return nil
-	})
-	if err != nil {
+	if err := registerToken(ctx, hub, object, r.Project); err != nil {
 		// Nobody has seen the secret, so an object that cannot be removed admits nobody.
 		_ = briefly(context.WithoutCancel(ctx), func(ctx context.Context) error { return hub.Delete(ctx, object) })
 		return nil, err
@@ -88,6 +79,19 @@ func CreateToken(ctx context.Context, hub *remote.Cluster, r TokenRequest) (*Iss
 		issued.Domains = append(issued.Domains, record.Name(search.Spec.Domain))
 	}
 	return issued, nil
+}
+
+// registerToken creates a JoinToken, and waits until its status names the hub's key.
+func registerToken(ctx context.Context, hub *remote.Cluster, object *v1alpha1.JoinToken, project string) error {
+	if err := admitted(ctx, hub, func() error { return hub.Create(ctx, object) }); err != nil {
+		return fmt.Errorf("create a JoinToken in %s: %w", hub.Context, explainForbidden(err, project))
+	}
+	return remote.Await(ctx, "the hub to name its key", func() error {
+		if err := hub.Ready(ctx, object); object.Status.HubKey == "" {
+			return fmt.Errorf("%w; check that Skein's operator runs in %s, with the discovery module", orElse(err, "the JoinToken names no key"), hub.Context)
+		}
+		return nil
+	})
 }
 
 // Tokens returns a project's JoinTokens, the first to expire first.

@@ -57,7 +57,7 @@ func TestPlan(t *testing.T) {
 		{name: "a name must be a cluster's", set: announce + ",discovery.name=a.b", wantErr: "discovery.name"},
 		{name: "only a worker announces itself", set: announce + ",modules.worker.enabled=false", wantErr: "modules.worker.enabled=true"},
 		{name: "and only with the discovery module", set: announce + ",modules.discovery.enabled=false", wantErr: "modules.discovery.enabled=true"},
-		{name: "an announcement hides no mistyped key", set: announce + ",discovery.nmae=n", wantErr: "nmae"},
+		{name: "an announcement hides no mistyped key", set: announce + ",discovery.nick=n", wantErr: "nick"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			got, err := plan(ch, snapshot{
