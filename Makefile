@@ -7,7 +7,7 @@ CONTROLLER_GEN := go tool -modfile=tools/go.mod controller-gen
 GOLANGCI_LINT := go tool -modfile=tools/lint/go.mod golangci-lint
 
 # Each program or module gets the rights that its packages' markers ask for.
-ROLES := operator hub worker coredns resolver node gateway dns azure provider solver
+ROLES := operator hub worker coredns resolver node gateway dns azure provider solver search announce
 rbac.operator := ./internal/operator
 rbac.hub := ./internal/hub
 rbac.worker := ./internal/worker
@@ -19,6 +19,8 @@ rbac.dns := ./internal/dns;./internal/dns/source
 rbac.azure := ./internal/azure
 rbac.provider := ./internal/dns/engine
 rbac.solver := ./internal/dns/solver
+rbac.search := ./internal/discovery/search;./internal/discovery/identity
+rbac.announce := ./internal/discovery/announce;./internal/discovery/identity
 
 .PHONY: help machine demo build test unit e2e stories conformance bench verify lint generate generate-api
 

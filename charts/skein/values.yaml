@@ -14,6 +14,26 @@ modules:
   # It may read and write the ConfigMaps and Secrets of every namespace, for valuesFrom and exports.
   azure:
     enabled: true
+  # On a hub, it serves SearchDomains and JoinTokens. On a worker, it does nothing until discovery.domain is set.
+  discovery:
+    enabled: true
+
+# How a worker announces itself, so that a hub's SearchDomain finds it.
+discovery:
+  # The domain that the hub searches, such as clusters.example.com.
+  domain: ""
+  # What `skein token create` printed.
+  token: ""
+  # The cluster's name in the project. `skein install` takes it from the kubeconfig context.
+  name: ""
+  # Where the hub reaches the Service skein-discovery, each as host or host:port.
+  # If empty, the addresses of up to three nodes, or those of the load balancer.
+  addresses: []
+  service:
+    # NodePort, LoadBalancer, or ClusterIP with addresses.
+    type: NodePort
+    # If 0, Kubernetes picks one.
+    nodePort: 0
 
 azure:
   # The time between reads of a settled resource, and so the longest that drift lasts.

@@ -38,13 +38,16 @@ func operatorCommand() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().StringSliceVar(&opts.Modules, "modules", nil, "the modules to run: hub, worker, dns, gateway, azure")
+	cmd.Flags().StringSliceVar(&opts.Modules, "modules", nil, "the modules to run: hub, worker, discovery, dns, gateway, azure")
 	cmd.Flags().StringVar(&opts.Image, "image", "", "the image for gateway and DNS provider pods")
 	cmd.Flags().StringVar(&opts.Hub.Endpoint, "hub-endpoint", "", "this cluster's API server as workers reach it (default: the address it advertises)")
 	cmd.Flags().StringVar(&opts.Hub.NamespacePrefix, "hub-namespace-prefix", hub.DefaultPrefix, "what the name of a new project's namespace starts with")
 	cmd.Flags().StringVar(&opts.Hub.RBACPrefix, "hub-rbac-prefix", hub.DefaultPrefix, "what the names of a new project's accounts and roles start with")
 	cmd.Flags().TextVar(&opts.Hub.WebhookAddress, "hub-webhook-address", netip.MustParseAddrPort("0.0.0.0:9443"), "where the hub serves admission requests")
 	cmd.Flags().StringVar((*string)(&opts.Worker.CoreDNS), "coredns-mode", string(coredns.Auto), "how cluster DNS learns of the resolver: auto, custom, patch or manual")
+	cmd.Flags().StringVar(&opts.Announce.Domain, "discovery-domain", "", "the domain in which this worker announces itself (default: none)")
+	cmd.Flags().StringVar(&opts.Announce.Name, "discovery-name", "", "the name that this worker asks a hub for")
+	cmd.Flags().StringArrayVar(&opts.Announce.Addresses, "discovery-address", nil, "a host or host:port at which a hub reaches this worker (default: those of the Service)")
 	cmd.Flags().DurationVar(&opts.Azure.Interval, "azure-interval", azure.DefaultInterval, "the time between reads of a settled Azure resource")
 	cmd.Flags().StringVar(&opts.Azure.TokenFile, "azure-token-file", "/var/run/secrets/skein/azure/token", "the token that accounts with a workload identity sign in with")
 	return required(cmd, "modules", "image")

@@ -62,6 +62,8 @@ type Options struct {
 	RBACPrefix string
 	// WebhookAddress is where admission requests are served. If it is the zero value, they are not.
 	WebhookAddress netip.AddrPort
+	// Discovery gives a project's users rights on SearchDomains and JoinTokens.
+	Discovery bool
 
 	// leavePatience and tokenGrace replace the constants of those names, for tests.
 	leavePatience, tokenGrace time.Duration

@@ -29,16 +29,24 @@ func onlookerRules() []rbacv1.PolicyRule {
 		"workerorders", "workersliceconfigs", "workerslicegateways", "workerserviceimports", "workerreports", "serviceexportconfigs")}
 }
 
-func readerRules() []rbacv1.PolicyRule {
+// userKinds are what a project's users work with. With discovery off, the hub has no rights on its kinds to pass on.
+func (h *hub) userKinds() []string {
+	if h.opts.Discovery {
+		return []string{"clusters", "sliceconfigs", "searchdomains", "jointokens"}
+	}
+	return []string{"clusters", "sliceconfigs"}
+}
+
+func (h *hub) readerRules() []rbacv1.PolicyRule {
 	return []rbacv1.PolicyRule{
-		skeinRule([]string{"get", "list", "watch"}, "clusters", "sliceconfigs"),
+		skeinRule([]string{"get", "list", "watch"}, h.userKinds()...),
 		{APIGroups: []string{corev1.GroupName}, Resources: []string{"events"}, Verbs: []string{"get", "list", "watch"}},
 	}
 }
 
 // writerRules name each credential, because the namespace may hold other Secrets.
-func writerRules(project plan.Project) []rbacv1.PolicyRule {
-	rules := append(readerRules(), skeinRule([]string{"create", "update", "patch", "delete"}, "clusters", "sliceconfigs"))
+func (h *hub) writerRules(project plan.Project) []rbacv1.PolicyRule {
+	rules := append(h.readerRules(), skeinRule([]string{"create", "update", "patch", "delete"}, h.userKinds()...))
 	var credentials []string
 	for _, c := range project.Clusters {
 		if c.Status.SecretName != "" {
@@ -91,8 +99,8 @@ func (h *hub) syncUsers(ctx context.Context, project plan.Project) error {
 		}
 	}
 	errs = append(errs,
-		h.grant(ctx, named(namespace, prefix+"read-only"), readerRules(), accounts(namespace, readers...)),
-		h.grant(ctx, named(namespace, prefix+"read-write"), writerRules(project), accounts(namespace, writers...)))
+		h.grant(ctx, named(namespace, prefix+"read-only"), h.readerRules(), accounts(namespace, readers...)),
+		h.grant(ctx, named(namespace, prefix+"read-write"), h.writerRules(project), accounts(namespace, writers...)))
 
 	// With a name, list and watch cover only requests that select it, as `kubectl wait` makes.
 	own, name := skeinRule([]string{"get", "list", "watch"}, "projects"), prefix+"project-"+project.Name

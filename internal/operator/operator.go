@@ -13,6 +13,8 @@ import (
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/azure"
+	"github.com/skein-project/skein/internal/discovery"
+	"github.com/skein-project/skein/internal/discovery/announce"
 	"github.com/skein-project/skein/internal/dns"
 	"github.com/skein-project/skein/internal/gateway"
 	"github.com/skein-project/skein/internal/hub"
@@ -33,6 +35,8 @@ type Options struct {
 	Hub    hub.Options
 	Worker worker.Options
 	Azure  azure.Options
+	// Announce is what the discovery module says of a worker.
+	Announce announce.Options
 }
 
 // ManagerOptions returns the options of the manager that the modules share.
@@ -49,9 +53,14 @@ func ManagerOptions() ctrl.Options {
 
 // Setup adds the modules that are on to a manager.
 func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
+	on := func(module string) bool { return slices.Contains(opts.Modules, module) }
+	opts.Hub.Discovery, opts.Announce.Publish = on("discovery"), on("dns")
 	modules := map[string]func() error{
-		"hub":     func() error { return hub.Setup(ctx, mgr, opts.Hub) },
-		"worker":  func() error { return worker.Setup(ctx, mgr, opts.Worker) },
+		"hub":    func() error { return hub.Setup(ctx, mgr, opts.Hub) },
+		"worker": func() error { return worker.Setup(ctx, mgr, opts.Worker) },
+		"discovery": func() error {
+			return discovery.Setup(ctx, mgr, discovery.Options{Hub: on("hub"), Worker: opts.Announce})
+		},
 		"dns":     func() error { return dns.Setup(ctx, mgr, dns.Options{Image: opts.Image}) },
 		"azure":   func() error { return azure.Setup(ctx, mgr, opts.Azure) },
 		"gateway": func() error { return gateway.Setup(ctx, mgr, gateway.Options{Image: opts.Image}) },

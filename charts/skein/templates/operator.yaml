@@ -2,7 +2,7 @@
 {{- range $name, $module := .Values.modules }}
 {{- if $module.enabled }}{{ $modules = append $modules $name }}{{ end }}
 {{- end }}
-{{- if not $modules }}{{ fail "every module is off; set modules.<name>.enabled=true for at least one" }}{{ end }}
+{{- if not (without $modules "discovery") }}{{ fail "every module is off; set modules.<name>.enabled=true for at least one" }}{{ end }}
 {{ include "skein.account" "skein-operator" }}
 {{ include "skein.rbac" (list . "operator" "skein-operator") }}
 ---
@@ -34,6 +34,13 @@ spec:
             - --hub-rbac-prefix={{ .Values.hub.rbacPrefix }}
             - --coredns-mode={{ .Values.coredns.mode }}
             - --azure-interval={{ .Values.azure.interval }}
+            {{- if and .Values.modules.discovery.enabled (trim .Values.discovery.domain) }}
+            - {{ printf "--discovery-domain=%s" (trim .Values.discovery.domain) | quote }}
+            - {{ printf "--discovery-name=%s" (trim .Values.discovery.name) | quote }}
+            {{- range .Values.discovery.addresses }}
+            - {{ printf "--discovery-address=%s" (trim .) | quote }}
+            {{- end }}
+            {{- end }}
           env:
             - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
             - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
