@@ -181,6 +181,9 @@ type AzureResourceStatus struct {
 	// Detached are resources inside this one that were left in Azure on purpose. It is not deleted while one exists.
 	// +listType=atomic
 	Detached []AzureDetached `json:"detached,omitempty"`
+	// Deletion says how far Skein has come with deleting the resource.
+	// +kubebuilder:validation:Enum=Asked;Begun
+	Deletion AzureDeletion `json:"deletion,omitempty"`
 
 	// +listType=map
 	// +listMapKey=type
@@ -235,6 +238,16 @@ const (
 	AzureRecover AzureOperationKind = "Recover"
 	AzurePurge   AzureOperationKind = "Purge"
 	AzureDelete  AzureOperationKind = "Delete"
+)
+
+// AzureDeletion is a stage of a deletion.
+type AzureDeletion string
+
+const (
+	// AzureDeletionAsked says that the object was deleted with the policy Manage. Another policy now gives that up.
+	AzureDeletionAsked AzureDeletion = "Asked"
+	// AzureDeletionBegun says that nothing was found to keep the resource, so its children may go.
+	AzureDeletionBegun AzureDeletion = "Begun"
 )
 
 // AzureDetached is a resource whose object has gone.

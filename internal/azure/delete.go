@@ -1,6 +1,7 @@
 package azure
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -23,22 +23,38 @@ const (
 	// resourcesAPI is the version in which a group is read, and its contents are listed.
 	resourcesAPI = "2021-04-01"
 	// leaveIt ends the message of a delete that cannot go on.
-	leaveIt = "; to leave the resource in Azure instead, set spec.policy to DetachOnDelete"
+	leaveIt = "; to leave the resource and its children in Azure instead, set spec.policy to DetachOnDelete"
 )
 
 // finalize deletes a resource, from its status alone, and lets the object go.
-func (p *pass) finalize(ctx context.Context) (err error) {
+func (p *pass) finalize(ctx context.Context) error {
 	if !controllerutil.ContainsFinalizer(p.res, finalizer) {
 		return kube.Waitf("Deleting", "Skein is done with the object, which waits for other finalizers")
 	}
+	children, err := p.childrenOf(ctx, p.res)
+	if err != nil {
+		return err
+	}
+	status := &p.res.Status
+	deletes := status.Claim != nil && !detaches(p.res)
 	switch {
-	case p.res.Status.Claim == nil:
-	case detaches(p.res):
-		err = p.noteDetached(ctx, true)
-	default:
-		if err = p.remove(ctx); err == nil {
-			err = p.noteDetached(ctx, false)
-		}
+	case deletes:
+		status.Deletion = cmp.Or(status.Deletion, v1alpha1.AzureDeletionAsked)
+		err = p.waitForOwner(ctx)
+	case status.Deletion != "": // it has been given up
+		err = p.spareChildren(ctx, p.res)
+	case len(children) > 0: // which Kubernetes deletes once this has gone
+		err = p.waitForOwner(ctx)
+	}
+	if err != nil {
+		return err
+	}
+
+	if deletes {
+		err = p.remove(ctx, children)
+	}
+	if err == nil && status.Claim != nil {
+		err = p.noteDetached(ctx, !deletes)
 	}
 	if waiting, ok := errors.AsType[*kube.Waiting](err); ok && waiting.Reason != "Deleting" {
 		return &kube.Waiting{Reason: waiting.Reason, Message: strings.TrimSuffix(waiting.Message, ".") + leaveIt, Retry: waiting.Retry}
@@ -53,14 +69,14 @@ func detaches(res *v1alpha1.AzureResource) bool {
 	return res.Spec.Policy == v1alpha1.AzureObserve || res.Spec.Policy == v1alpha1.AzureDetachOnDelete
 }
 
-func (p *pass) remove(ctx context.Context) error {
-	children, err := p.children(ctx)
-	if err != nil {
-		return err
-	}
-	if slices.ContainsFunc(children, func(child v1alpha1.AzureResource) bool { return child.DeletionTimestamp.IsZero() }) {
+func (p *pass) remove(ctx context.Context, children []v1alpha1.AzureResource) error {
+	if len(children) > 0 && p.res.Status.Deletion != v1alpha1.AzureDeletionBegun {
 		if err := p.checkCanGo(ctx); err != nil {
 			return err
+		}
+		p.res.Status.Deletion = v1alpha1.AzureDeletionBegun
+		if err := p.client.Status().Update(ctx, p.res); err != nil { // the children wait for this
+			return fmt.Errorf("begin the deletion: %w", err)
 		}
 	}
 	if err := p.deleteChildren(ctx, children); err != nil {
@@ -84,40 +100,6 @@ func (p *pass) attemptByClaim(ctx context.Context, step string, do func(context.
 		p.memo.until = time.Time{} // only a wait stands: an object goes on the strength of a read
 	}
 	_, err = p.attempt(ctx, fmt.Sprint(step, " ", p.res.Generation), do)
-	return err
-}
-
-// children returns the objects that are deleted with this one.
-func (p *pass) children(ctx context.Context) ([]v1alpha1.AzureResource, error) {
-	users, err := p.find(ctx, byUse, useKey(resourceKind.Kind, p.res.Namespace, p.res.Name))
-	return slices.DeleteFunc(users, func(user v1alpha1.AzureResource) bool { return !goesWith(&user, p.res) }), err
-}
-
-func goesWith(child, owner *v1alpha1.AzureResource) bool {
-	return ownerName(child) == owner.Name && !controllerutil.ContainsFinalizer(owner, metav1.FinalizerOrphanDependents) &&
-		slices.ContainsFunc(child.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.UID == owner.UID })
-}
-
-// deleteChildren deletes the objects that this one owns, and waits until no object has a resource inside its own.
-// Kubernetes would delete them only after their owner.
-func (p *pass) deleteChildren(ctx context.Context, children []v1alpha1.AzureResource) error {
-	var names []string
-	for _, child := range children {
-		if err := kube.Delete(ctx, p.client, &child); err != nil {
-			return err
-		}
-		names = append(names, child.Name)
-	}
-	if len(names) > 0 {
-		return kube.Waitf("Deleting", "waiting for its children to be deleted first, such as the AzureResource %s", slices.Min(names))
-	}
-	inside, err := p.find(ctx, byHolders, scope.Key(p.res.Status.ID))
-	for _, other := range inside {
-		names = append(names, nameOf(&other))
-	}
-	if len(names) > 0 {
-		return objectInside(slices.Min(names))
-	}
 	return err
 }
 
@@ -155,7 +137,7 @@ func (p *pass) deleteInAzure(ctx context.Context) error {
 	err = p.begin(ctx, status.Claim, v1alpha1.AzureOperation{Kind: v1alpha1.AzureDelete}, func() (arm.Progress, error) {
 		return p.account.Delete(ctx, id, apiVersion)
 	})
-	if refusal, ok := errors.AsType[*arm.Error](err); ok && slices.Contains([]string{"MethodNotAllowed", "DeleteNotSupported"}, refusal.Code) && p.ownerIsGoing(ctx) {
+	if refusal, ok := errors.AsType[*arm.Error](err); ok && slices.Contains([]string{"MethodNotAllowed", "DeleteNotSupported"}, refusal.Code) && p.leavingOwner(ctx) != nil {
 		return nil // some children, such as a vault's keys, can go only with their parent
 	} else if err != nil {
 		return err
@@ -164,11 +146,6 @@ func (p *pass) deleteInAzure(ctx context.Context) error {
 		return err
 	}
 	return progressOf(status.Operation, 0)
-}
-
-func (p *pass) ownerIsGoing(ctx context.Context) bool {
-	owner := p.ownerOf(ctx, p.res)
-	return owner != nil && !owner.DeletionTimestamp.IsZero()
 }
 
 // noteDetached tells the objects that hold a resource whether it is left in Azure on purpose.

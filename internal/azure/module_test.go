@@ -171,6 +171,7 @@ func TestModule(t *testing.T) {
 		"takeover": storyTakeover, "guest": storyGuest, "extension": storyExtension, "preview": storyPreview,
 		"blocked": storyBlocked, "implicit": storyImplicit, "together": storyTogether, "readopted": storyReadopted,
 		"forgotten": storyForgotten, "shared": storyShared, "unlisted": storyUnlisted,
+		"given-up": storyGivenUp, "foreground": storyForeground, "foreground-given-up": storyForegroundGivenUp, "kept": storyKept,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -118,7 +118,8 @@ func setupResources(ctx context.Context, mgr ctrl.Manager, opts Options, account
 		Watches(&v1alpha1.AzureResource{}, handler.EnqueueRequestsFromMapFunc(r.neighbours), builder.WithPredicates(predicate.Funcs{
 			CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList },
 			UpdateFunc: func(e event.UpdateEvent) bool {
-				return usable(e.ObjectOld.(*v1alpha1.AzureResource)) != usable(e.ObjectNew.(*v1alpha1.AzureResource))
+				before, after := e.ObjectOld.(*v1alpha1.AzureResource), e.ObjectNew.(*v1alpha1.AzureResource)
+				return usable(before) != usable(after) || holdsChildren(before) != holdsChildren(after)
 			},
 		})).
 		Watches(&v1alpha1.AzureAccount{}, usersOf("AzureAccount"), builder.WithPredicates(predicate.GenerationChangedPredicate{})).

@@ -70,6 +70,10 @@ func (p *pass) ownerID(ctx context.Context) (string, error) {
 	case owner.Name == "":
 		return strings.TrimSpace(owner.ARMID), nil
 	}
+	// An owner is not deleted in Azure while anything inside it has a claim, so managing that cannot race with the delete.
+	if owner := p.leavingOwner(ctx); owner != nil && (p.res.Status.Claim != nil || p.res.Spec.Policy == v1alpha1.AzureObserve) {
+		return owner.Status.ID, nil
+	}
 	owner, err := p.other(ctx, ownerName(p.res), "WaitingForOwner")
 	if err != nil {
 		return "", err

@@ -357,6 +357,13 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              deletion:
+                description: Deletion says how far Skein has come with deleting the
+                  resource.
+                enum:
+                - Asked
+                - Begun
+                type: string
               detached:
                 description: Detached are resources inside this one that were left
                   in Azure on purpose. It is not deleted while one exists.
