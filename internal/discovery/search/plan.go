@@ -80,7 +80,7 @@ func plan(s snapshot) []verdict {
 	for _, seen := range s.sightings {
 		v := s.judge(seen, last[printable(seen.target, maxName)])
 		verdicts = append(verdicts, v)
-		listed[v.ID] = listed[v.ID] || v.member
+		listed[v.ID] = listed[v.ID] || v.member || s.hasJoined(v.SearchTarget)
 	}
 	for _, line := range s.domain.Status.Targets {
 		if !listed[line.ID] && s.hasJoined(line) && len(verdicts) < maxLines {
