@@ -35,6 +35,9 @@ const (
 	stateVanished        = "Vanished"
 )
 
+// staysJoined starts the message of a joined cluster with which something is wrong.
+const staysJoined = "the cluster stays joined; "
+
 // snapshot is all that a decision about one SearchDomain depends on.
 type snapshot struct {
 	domain    *v1alpha1.SearchDomain
@@ -107,13 +110,13 @@ func (s snapshot) judge(seen sighting, last v1alpha1.SearchTarget) verdict {
 	case seen.address.IsValid():
 		return s.judgeWorker(v, seen)
 	case last.State != "" && last.State != stateVanished: // after a restart, the last word stands until there is a new one
-		return verdict{SearchTarget: last, member: last.State == v1alpha1.TargetJoined || s.hasJoined(last)}
+		return verdict{SearchTarget: last, member: s.hasJoined(last)}
 	default:
 		v = v.with(stateAsking, "the hub is calling it")
 	}
 	if s.hasJoined(last) && cmp.Or(seen.ID, last.ID) == last.ID {
 		v.Cluster, v.ID, v.member = last.Cluster, last.ID, true
-		v.Message = "the cluster stays joined; " + v.Message
+		v.Message = staysJoined + v.Message
 	}
 	return v
 }
@@ -175,10 +178,17 @@ func (s snapshot) judgeNewcomer(v verdict) verdict {
 	return v.with(v1alpha1.TargetAwaitingApproval, "it has proved a token; to admit it, run `skein approve %s --project %s`", v.Cluster, s.project)
 }
 
-// hasJoined reports whether a line of the last status stands for a Cluster that discovery made.
+// hasJoined reports whether a line of the last status stands for one of the project's Clusters.
 func (s snapshot) hasJoined(line v1alpha1.SearchTarget) bool {
 	cluster := s.clusters[line.Cluster]
-	return cluster != nil && line.ID != "" && discoveryID(cluster) == line.ID
+	switch {
+	case cluster == nil:
+		return false
+	case discoveryID(cluster) != "":
+		return discoveryID(cluster) == line.ID
+	}
+	// `skein join` made this one, so only the line itself remembers.
+	return line.State == v1alpha1.TargetJoined || line.State == stateVanished || strings.HasPrefix(line.Message, staysJoined)
 }
 
 func discoveryID(c *v1alpha1.Cluster) string { return c.Annotations[v1alpha1.AnnotationDiscoveryID] }

@@ -96,6 +96,8 @@ func TestPlan(t *testing.T) {
 		{"a relayed proof gets nothing", edits{ours, fails("id", handshake.ErrBadProof)}, "BadProof"},
 		{"a silent member stays", edits{ours, wasThere, fails("", handshake.ErrSilent)}, "Unreachable member"},
 		{"a member without records stays", edits{ours, wasThere, noRecord}, "Vanished"},
+		{"so does a silent one that joined by hand", edits{hasCluster(""), wasThere, fails("", handshake.ErrSilent)}, "Unreachable member"},
+		{"and one that joined by hand and has no records", edits{hasCluster(""), wasThere, noRecord}, "Vanished"},
 		{"until its Cluster goes", edits{wasThere, noRecord}, ""},
 		{"an impostor does not hide a member", edits{ours, wasThere, fails("other", handshake.ErrWrongHub)}, "WrongHub, Vanished"},
 		{"a member may move", edits{ours, wasThere, holds("demo", "uid"), func(s *snapshot) { s.sightings[0].target = "new.test" }}, "Joined member"},
