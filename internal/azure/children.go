@@ -56,8 +56,9 @@ func holdsChildren(res *v1alpha1.AzureResource) bool {
 // waitForOwner holds a deletion back while the owner may have to stay. A foreground
 // deletion marks the children at once, and that looks the same as a delete of each.
 func (p *pass) waitForOwner(ctx context.Context) error {
-	owner := p.leavingOwner(ctx)
-	if owner == nil || !holdsChildren(owner) || !goesWith(p.res, owner) {
+	owner, op := p.leavingOwner(ctx), p.res.Status.Operation
+	begun := p.res.Status.Deletion == v1alpha1.AzureDeletionBegun || op != nil && op.Kind == v1alpha1.AzureDelete
+	if begun || owner == nil || !holdsChildren(owner) || !goesWith(p.res, owner) {
 		return nil
 	}
 	return kube.Waitf("WaitingForOwner", "it is kept until its owner, the AzureResource %s, can be deleted too, whose status says what to do; "+

@@ -87,11 +87,17 @@ func storyForegroundGivenUp(s *story) {
 	}
 }
 
-// While a group has to stay, the children that exist are managed, and no new one is made.
+// While a group has to stay, a delete that was under way ends, the other children are managed, and no new one is made.
 func storyKept(s *story) {
-	rg, ip := s.makeGroup(), s.make("ip", addressSpec)
-	s.ready(ip)
+	rg, ip, early := s.makeGroup(), s.make("ip", addressSpec), s.make("early", addressSpec)
+	s.ready(ip, early)
+	release := s.azure.Hold(early.Status.ID)
+	s.delete(early)
+	s.await(early, "Deleting", "")
 	stranger := s.block(rg)
+	release()
+	s.cluster.AwaitGone(s, early)
+
 	s.edit(ip, "body: {tags: {team: new}}")
 	s.ready(ip)
 	s.azure.Edit(ip.Status.ID, `{"tags": {"team": "other"}}`)
