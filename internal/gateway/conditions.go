@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/gateway/graph"
 )
 
 // statusWriter saves the status of Gateway API's kinds, which have no Ready
@@ -46,9 +47,11 @@ func (w statusWriter) save(ctx context.Context, before, obj client.Object, news 
 	return nil
 }
 
-// merged returns have with the conditions of want set in it. Other types stay, as do the times of what did not change.
+// merged returns have with the conditions of want set in it. Other types stay, but for warnings, as do the times of what did not change.
 func merged(have []metav1.Condition, generation int64, want ...metav1.Condition) []metav1.Condition {
-	out := slices.Clone(have)
+	out := slices.DeleteFunc(slices.Clone(have), func(c metav1.Condition) bool {
+		return slices.Contains(graph.Warnings, c.Type) && meta.FindStatusCondition(want, c.Type) == nil
+	})
 	for _, c := range want {
 		c.ObservedGeneration = generation
 		meta.SetStatusCondition(&out, c)

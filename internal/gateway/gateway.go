@@ -20,14 +20,19 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	mcsv1beta1 "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
 	"github.com/skein-project/skein/api/v1alpha1"
 )
 
-// +kubebuilder:rbac:groups=gateway.networking.k8s.io,resources=gatewayclasses;gateways;httproutes;referencegrants,verbs=list;watch
-// +kubebuilder:rbac:groups=gateway.networking.k8s.io,resources=gatewayclasses/status;gateways/status;httproutes/status,verbs=update
-// +kubebuilder:rbac:groups="",resources=namespaces,verbs=list;watch
+// +kubebuilder:rbac:groups=gateway.networking.k8s.io,resources=gatewayclasses;gateways;listenersets;referencegrants;backendtlspolicies,verbs=list;watch
+// +kubebuilder:rbac:groups=gateway.networking.k8s.io,resources=gatewayclasses/status;gateways/status;listenersets/status;backendtlspolicies/status,verbs=update
+// +kubebuilder:rbac:groups=gateway.networking.k8s.io,resources=httproutes;grpcroutes;tlsroutes;tcproutes;udproutes,verbs=list;watch
+// +kubebuilder:rbac:groups=gateway.networking.k8s.io,resources=httproutes/status;grpcroutes/status;tlsroutes/status;tcproutes/status;udproutes/status,verbs=update
+// +kubebuilder:rbac:groups=skein.dev,resources=nginxproxies;authenticationfilters;accesspolicies;ratelimitpolicies,verbs=list;watch
+// +kubebuilder:rbac:groups=skein.dev,resources=authenticationfilters/status;accesspolicies/status;ratelimitpolicies/status,verbs=update
+// +kubebuilder:rbac:groups=skein.dev,resources=clientsettingspolicies;proxysettingspolicies;upstreamsettingspolicies,verbs=list;watch
+// +kubebuilder:rbac:groups=skein.dev,resources=clientsettingspolicies/status;proxysettingspolicies/status;upstreamsettingspolicies/status,verbs=update
+// +kubebuilder:rbac:groups="",resources=namespaces;secrets;configmaps,verbs=list;watch
 // +kubebuilder:rbac:groups=discovery.k8s.io,resources=endpointslices,verbs=list;watch
 // +kubebuilder:rbac:groups=multicluster.x-k8s.io,resources=serviceimports,verbs=list;watch
 // +kubebuilder:rbac:groups="",resources=services;serviceaccounts,verbs=get;list;watch;create;patch;delete
@@ -46,31 +51,26 @@ type Options struct {
 	Listener net.Listener
 }
 
-// Setup adds the module to a manager. It looks once for the CRDs of
-// ServiceImport and SliceGrant, and does without whichever is absent.
+// Setup adds the module to a manager. It looks once for the CRDs of ServiceImport, SliceGrant
+// and the kinds that Gateway API has gained since HTTPRoute, and does without whichever is absent.
 func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 	if opts.Image == "" {
 		return errors.New("the gateway module has no image to run proxies from; set --image")
-	}
-	imports, err := installed(mgr, &mcsv1beta1.ServiceImport{})
-	if err != nil {
-		return err
 	}
 	grants, err := installed(mgr, &v1alpha1.SliceGrant{})
 	if err != nil {
 		return err
 	}
-	v, err := newView(ctx, mgr, imports)
-	if err != nil {
+	v := newView()
+	if err := v.watch(ctx, mgr); err != nil {
 		return err
 	}
 	return errors.Join(
 		mgr.AddReadyzCheck("gateway", v.check),
 		setupStream(ctx, mgr, v, opts.Listener),
 		setupCertificate(mgr),
-		setupClasses(mgr),
 		setupGateways(mgr, v, opts.Image, grants),
-		setupRoutes(mgr, v),
+		setupStatus(mgr, v),
 	)
 }
 

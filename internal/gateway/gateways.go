@@ -41,7 +41,7 @@ func setupGateways(mgr ctrl.Manager, v *view, image string, grants bool) error {
 		Owns(&appsv1.Deployment{}).
 		Owns(&corev1.Service{}).
 		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.everyGateway), isCertificate).
-		WatchesRawSource(v.source(&v.gateways))
+		WatchesRawSource(v.source(graph.KindGateway))
 	if grants {
 		// At start, this also finds the grants of Gateways that were deleted meanwhile.
 		b = b.Watches(&v1alpha1.SliceGrant{}, handler.EnqueueRequestsFromMapFunc(grantedGateway))
@@ -100,8 +100,8 @@ func (r *gatewayReconciler) sync(ctx context.Context, gw *gatewayv1.Gateway) err
 		meta.RemoveStatusCondition(&gw.Status.Conditions, string(graph.ConditionServing)) // its new controller would leave it
 		return errors.Join(r.removeProxies(ctx, gw), r.removeOwned(ctx, gw, &corev1.Service{}))
 	}
-	state, reports, current := r.view.gateway(gw)
-	if !current {
+	state, ours := ask(r.view, func(g *graph.Graph) (graph.Gateway, bool) { return g.Gateway(client.ObjectKeyFromObject(gw)) })
+	if !ours || !state.Describes(gw) {
 		return nil
 	}
 	err := r.provide(ctx, gw, state)
@@ -112,7 +112,7 @@ func (r *gatewayReconciler) sync(ctx context.Context, gw *gatewayv1.Gateway) err
 	if oerr != nil {
 		return errors.Join(err, oerr)
 	}
-	deployed.Reports = reports
+	deployed.Reports = r.view.reports(client.ObjectKeyFromObject(gw))
 	if err != nil {
 		deployed.Problem = fmt.Sprintf("%.2000s", err)
 	}

@@ -6,42 +6,55 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/skein-project/skein/api/v1alpha1"
-	"github.com/skein-project/skein/internal/kube"
+	"github.com/skein-project/skein/internal/gateway/graph"
 )
 
-// routeReconciler copies the graph's verdicts into the status of HTTPRoutes. Traffic does not wait for it.
-type routeReconciler struct {
-	view   *view
-	status statusWriter
+// maxAncestors is the most entries that a policy's status takes.
+const maxAncestors = 16
+
+// syncRoute copies the graph's verdicts into a route's status.
+func (v *view) syncRoute(kind string) syncFunc {
+	return func(_ context.Context, obj client.Object) (news []metav1.Condition, err error) {
+		want, current := ask(v, func(g *graph.Graph) ([]gatewayv1.RouteParentStatus, bool) { return g.RouteParents(kind, obj) })
+		if status := graph.RouteOf(obj).Status; current && (len(want) > 0 || slices.ContainsFunc(status.Parents, isOurs)) {
+			status.Parents, news = mergedParents(status.Parents, want, obj.GetGeneration())
+		}
+		return news, nil
+	}
 }
 
-func setupRoutes(mgr ctrl.Manager, v *view) error {
-	return ctrl.NewControllerManagedBy(mgr).
-		Named("gateway-httproute").
-		For(&gatewayv1.HTTPRoute{}).
-		WatchesRawSource(v.source(&v.routes)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
-		Complete(reconcile.AsReconciler(mgr.GetClient(), &routeReconciler{view: v, status: newStatusWriter(mgr)}))
+// syncPolicy does the same for a policy, whose ancestors are to it what parents are to a route.
+func (v *view) syncPolicy(kind string) syncFunc {
+	return func(_ context.Context, obj client.Object) (news []metav1.Condition, err error) {
+		want, current := ask(v, func(g *graph.Graph) ([]gatewayv1.RouteParentStatus, bool) { return g.PolicyAncestors(kind, obj) })
+		ancestors := ancestorsOf(obj)
+		var have []gatewayv1.RouteParentStatus
+		for _, a := range *ancestors {
+			have = append(have, gatewayv1.RouteParentStatus{ParentRef: a.AncestorRef, ControllerName: a.ControllerName, Conditions: a.Conditions})
+		}
+		if !current || len(want) == 0 && !slices.ContainsFunc(have, isOurs) {
+			return nil, nil
+		}
+		have, news = mergedParents(have, want, obj.GetGeneration())
+		*ancestors = []gatewayv1.PolicyAncestorStatus{}
+		for _, p := range have[:min(len(have), maxAncestors)] {
+			*ancestors = append(*ancestors, gatewayv1.PolicyAncestorStatus{AncestorRef: p.ParentRef, ControllerName: p.ControllerName, Conditions: p.Conditions})
+		}
+		return news, nil
+	}
 }
 
-func (r *routeReconciler) Reconcile(ctx context.Context, route *gatewayv1.HTTPRoute) (ctrl.Result, error) {
-	if err := r.view.wait(ctx); err != nil {
-		return ctrl.Result{}, err
+func ancestorsOf(policy client.Object) *[]gatewayv1.PolicyAncestorStatus {
+	if standard, ok := policy.(*gatewayv1.BackendTLSPolicy); ok {
+		return &standard.Status.Ancestors
 	}
-	want, current := r.view.routeParents(route)
-	if !current || len(want) == 0 && !slices.ContainsFunc(route.Status.Parents, isOurs) {
-		return ctrl.Result{}, nil
-	}
-	before := route.DeepCopy()
-	var news []metav1.Condition
-	route.Status.Parents, news = mergedParents(before.Status.Parents, want, route.Generation)
-	return kube.Retry(r.status.save(ctx, before, route, news))
+	return policy.(interface {
+		Ancestors() *[]gatewayv1.PolicyAncestorStatus
+	}).Ancestors()
 }
 
 func isOurs(parent gatewayv1.RouteParentStatus) bool {

@@ -1,39 +1,32 @@
 package gateway
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
 	"slices"
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/source"
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/skein-project/skein/internal/gateway/graph"
 	"github.com/skein-project/skein/internal/gateway/routing"
 	"github.com/skein-project/skein/internal/wire"
 )
 
-// gatherDelay lets one write of a Gateway's status cover a burst of routes.
+// gatherDelay lets one write of a Gateway's or a policy's status cover a burst of routes.
 const gatherDelay = 100 * time.Millisecond
 
 type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 
-// view keeps the graph in step with the cluster, and passes on what changes:
+// view keeps the graph in step with the cluster (watch.go), and passes on what changes:
 // to the proxies' tables at once, and to the controllers through their queues.
 type view struct {
-	cache  cache.Cache
 	listed []toolscache.InformerSynced
 	// whole is closed once the graph has seen every object.
 	whole chan struct{}
@@ -41,8 +34,8 @@ type view struct {
 	mu    sync.Mutex // never held across I/O
 	graph *graph.Graph
 	feeds map[graph.Name]*feed
-	// The queues are nil until this replica leads.
-	gateways, routes queue
+	// queues are the controllers', by kind. There are none until this replica leads.
+	queues map[string]queue
 }
 
 // feed is what passes between the operator and one Gateway's proxies.
@@ -55,44 +48,8 @@ type feed struct {
 	reports map[*http.Request]routing.Report
 }
 
-func newView(ctx context.Context, mgr ctrl.Manager, imports bool) (*view, error) {
-	g := graph.New()
-	v := &view{cache: mgr.GetCache(), whole: make(chan struct{}), graph: g, feeds: map[graph.Name]*feed{}}
-	err := cmp.Or(follow(ctx, v, g.SetClass), follow(ctx, v, g.SetGateway), follow(ctx, v, g.SetRoute), follow(ctx, v, g.SetGrant))
-	if meta.IsNoMatchError(err) {
-		return nil, fmt.Errorf("%w; install the CRDs of Gateway API v1.6, or set modules.gateway.enabled=false", err)
-	}
-	err = errors.Join(err, follow(ctx, v, g.SetNamespace), follow(ctx, v, g.SetService), follow(ctx, v, g.SetSlice))
-	if imports {
-		err = errors.Join(err, follow(ctx, v, g.SetImport))
-	}
-	return v, err
-}
-
-// follow hands every change of one kind to its setter in the graph.
-func follow[T any, P interface {
-	*T
-	client.Object
-}](ctx context.Context, v *view, set func(graph.Name, P)) error {
-	informer, err := v.cache.GetInformer(ctx, P(new(T)))
-	if err != nil {
-		return fmt.Errorf("watch %T: %w", *new(T), err)
-	}
-	put := func(obj any) { v.edit(func() { set(client.ObjectKeyFromObject(obj.(P)), obj.(P)) }) }
-	handle, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-		AddFunc:    put,
-		UpdateFunc: func(_, obj any) { put(obj) },
-		DeleteFunc: func(obj any) {
-			if name, err := toolscache.DeletionHandlingObjectToName(obj); err == nil {
-				v.edit(func() { set(name.AsNamespacedName(), nil) })
-			}
-		},
-	})
-	if err != nil {
-		return fmt.Errorf("watch %T: %w", *new(T), err)
-	}
-	v.listed = append(v.listed, handle.HasSynced)
-	return nil
+func newView() *view {
+	return &view{whole: make(chan struct{}), graph: graph.New(), feeds: map[graph.Name]*feed{}, queues: map[string]queue{}}
 }
 
 // fill waits until the graph has seen every object, and publishes the first
@@ -120,32 +77,32 @@ func (v *view) edit(change func()) {
 		}
 		v.feeds[name].table.Change(edit.Put, edit.Delete...)
 	}
-	for name := range changes.Gateways {
-		if _, ours := v.graph.Gateway(name); !ours && v.feeds[name] != nil {
-			v.feeds[name].end()
-			delete(v.feeds, name)
+	for id := range changes.Objects {
+		if id.Kind == graph.KindGateway && v.feeds[id.Name] != nil && !v.graph.Serves(id.Name) {
+			v.feeds[id.Name].end()
+			delete(v.feeds, id.Name)
 		}
-		enqueue(v.gateways, name, gatherDelay)
-	}
-	for name := range changes.Routes {
-		enqueue(v.routes, name, 0)
+		v.enqueue(id)
 	}
 }
 
-func enqueue(q queue, name graph.Name, delay time.Duration) {
-	if q != nil {
-		q.AddAfter(ctrl.Request{NamespacedName: name}, delay)
+func (v *view) enqueue(id graph.Ref) {
+	var delay time.Duration
+	if _, isRoute := routeKinds[id.Kind]; !isRoute {
+		delay = gatherDelay
+	}
+	if q := v.queues[id.Kind]; q != nil {
+		q.AddAfter(ctrl.Request{NamespacedName: id.Name}, delay)
 	}
 }
 
-// source is a controller's way to hear of changes: it stores the controller's
-// queue in slot. Earlier changes are not lost, since a controller starts by
-// visiting every object.
-func (v *view) source(slot *queue) source.Source {
+// source is how the controller of a kind hears of changes. Earlier ones are
+// not lost, since a controller starts by visiting every object.
+func (v *view) source(kind string) source.Source {
 	return source.Func(func(_ context.Context, q queue) error {
 		v.mu.Lock()
 		defer v.mu.Unlock()
-		*slot = q
+		v.queues[kind] = q
 		return nil
 	})
 }
@@ -175,24 +132,22 @@ func (v *view) feed(name graph.Name) *feed {
 	return v.feeds[name]
 }
 
-// gateway returns what is known of a Gateway. It reports false if the graph is
-// at another version of it; one of the two then catches up, which queues it again.
-func (v *view) gateway(gw *gatewayv1.Gateway) (graph.Gateway, []routing.Report, bool) {
+// ask puts a question to the graph. The answer must not be modified. It is not current if the graph
+// is at another version of the object; one of the two then catches up, which queues the object again.
+func ask[T any](v *view, question func(*graph.Graph) (T, bool)) (answer T, current bool) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	name := client.ObjectKeyFromObject(gw)
-	state, ok := v.graph.Gateway(name)
-	if !ok || !state.Describes(gw) {
-		return graph.Gateway{}, nil, false
-	}
-	return state, slices.Collect(maps.Values(v.feeds[name].reports)), true
+	return question(v.graph)
 }
 
-// routeParents is to a route what gateway is to a Gateway. The result must not be modified.
-func (v *view) routeParents(route *gatewayv1.HTTPRoute) ([]gatewayv1.RouteParentStatus, bool) {
+// reports returns what a Gateway's proxies say.
+func (v *view) reports(name graph.Name) []routing.Report {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	return v.graph.RouteParents(route)
+	if f := v.feeds[name]; f != nil {
+		return slices.Collect(maps.Values(f.reports))
+	}
+	return nil
 }
 
 // editReports changes a feed's reports, and has its Gateway's status looked at.
@@ -200,7 +155,7 @@ func (v *view) editReports(name graph.Name, change func()) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	change()
-	enqueue(v.gateways, name, gatherDelay)
+	v.enqueue(graph.Ref{Kind: graph.KindGateway, Name: name})
 }
 
 func closed(ch <-chan struct{}) bool {

@@ -2,19 +2,17 @@
 // which listeners, what their status is, and what each Gateway's routing table
 // holds. It has no client and no clock.
 //
-// A [Graph] is told of objects one at a time, in any order. [Graph.Flush] then
+// A [Graph] is told of objects one at a time, in any order (set.go). [Graph.Flush] then
 // works out only what those objects affect, so a change costs the same among
 // ten routes and among ten thousand. The outcome never depends on the order: it
 // is what a new Graph would make of the same objects.
 //
-// Read this file first, then route.go for the rules and table.go for the bookkeeping.
+// Read this file first, then gateway.go and route.go for the rules, and table.go for the bookkeeping.
 package graph
 
 import (
-	"maps"
-	"reflect"
+	"cmp"
 
-	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -22,65 +20,102 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 	mcsv1beta1 "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
+	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/gateway/routing"
 )
 
 // Name is an object's namespace and name.
 type Name = types.NamespacedName
 
+// Ref names an object, or something else that an outcome can depend on.
+type Ref struct {
+	Kind string
+	Name
+}
+
+func (r Ref) String() string { return r.Kind + " " + r.Name.String() }
+
+// The kinds whose status the graph decides, besides the policies.
+const (
+	KindClass       = "GatewayClass"
+	KindGateway     = "Gateway"
+	KindListenerSet = "ListenerSet"
+	KindHTTPRoute   = "HTTPRoute"
+	KindGRPCRoute   = "GRPCRoute"
+	KindTLSRoute    = "TLSRoute"
+	KindTCPRoute    = "TCPRoute"
+	KindUDPRoute    = "UDPRoute"
+	KindAuthFilter  = "AuthenticationFilter"
+)
+
+const (
+	kindService   = "Service"
+	kindImport    = mcsv1beta1.ServiceImportKindName
+	kindSecret    = "Secret"
+	kindConfigMap = "ConfigMap"
+	kindProxy     = "NginxProxy"
+)
+
+func namespaceRef(namespace string) Ref { return Ref{"Namespace", Name{Name: namespace}} }
+func grantsRef(namespace string) Ref    { return Ref{"ReferenceGrant", Name{Namespace: namespace}} }
+func policiesRef(target Ref) Ref        { return Ref{"policies on " + target.Kind, target.Name} }
+
+// defaultsRef stands for which Gateways are default ones.
+var defaultsRef = Ref{Kind: "default Gateways"}
+
 // Graph holds the objects and what follows from them. It keeps the objects that
 // it is given and never modifies them. It is not safe for concurrent use.
 type Graph struct {
 	classes    map[string]*gatewayv1.GatewayClass
 	specs      map[Name]*gatewayv1.Gateway // every controller's
+	sets       map[Name]*gatewayv1.ListenerSet
+	setsOf     index[Name, Name]
+	proxies    map[Name]*v1alpha1.NginxProxy
 	namespaces map[string]map[string]string
-	services   map[ref]service
+	services   map[Ref]service
 	slices     map[Name]*discoveryv1.EndpointSlice
-	slicesOf   index[ref, Name]
+	slicesOf   index[Ref, Name]
 	grants     map[Name]*gatewayv1.ReferenceGrant
 	grantsIn   index[string, Name]
+	materials  map[Ref]*material
+	filters    map[Name]*v1alpha1.AuthenticationFilter
+	policies   map[Ref]*policy
+	policiesOn index[Ref, Ref]
 
 	gateways map[Name]*gateway // Skein's
-	routes   map[Name]*route
-	// readers are the routes whose outcome depends on an object, whether or not it exists.
-	readers index[ref, Name]
+	parents  map[Ref]*parent   // those, and their ListenerSets
+	routes   map[Ref]*route
 
-	staleGateways sets.Set[Name]
-	staleRoutes   sets.Set[Name]
+	// readers are the objects whose outcome depends on something, whether or not that exists, and reads is the reverse.
+	readers index[Ref, Ref]
+	reads   map[Ref][]Ref
+	stale   sets.Set[Ref]
 }
-
-// ref names something that a route can depend on.
-type ref struct {
-	kind string
-	Name
-}
-
-const (
-	kindGateway   = "Gateway"
-	kindHTTPRoute = "HTTPRoute"
-	kindService   = "Service"
-	kindImport    = mcsv1beta1.ServiceImportKindName
-)
-
-func namespaceRef(namespace string) ref { return ref{"Namespace", Name{Name: namespace}} }
-func grantsRef(namespace string) ref    { return ref{"ReferenceGrant", Name{Namespace: namespace}} }
 
 // New returns an empty Graph.
 func New() *Graph {
 	return &Graph{
-		classes:       map[string]*gatewayv1.GatewayClass{},
-		specs:         map[Name]*gatewayv1.Gateway{},
-		namespaces:    map[string]map[string]string{},
-		services:      map[ref]service{},
-		slices:        map[Name]*discoveryv1.EndpointSlice{},
-		slicesOf:      index[ref, Name]{},
-		grants:        map[Name]*gatewayv1.ReferenceGrant{},
-		grantsIn:      index[string, Name]{},
-		gateways:      map[Name]*gateway{},
-		routes:        map[Name]*route{},
-		readers:       index[ref, Name]{},
-		staleGateways: sets.New[Name](),
-		staleRoutes:   sets.New[Name](),
+		classes:    map[string]*gatewayv1.GatewayClass{},
+		specs:      map[Name]*gatewayv1.Gateway{},
+		sets:       map[Name]*gatewayv1.ListenerSet{},
+		setsOf:     index[Name, Name]{},
+		proxies:    map[Name]*v1alpha1.NginxProxy{},
+		namespaces: map[string]map[string]string{},
+		services:   map[Ref]service{},
+		slices:     map[Name]*discoveryv1.EndpointSlice{},
+		slicesOf:   index[Ref, Name]{},
+		grants:     map[Name]*gatewayv1.ReferenceGrant{},
+		grantsIn:   index[string, Name]{},
+		materials:  map[Ref]*material{},
+		filters:    map[Name]*v1alpha1.AuthenticationFilter{},
+		policies:   map[Ref]*policy{},
+		policiesOn: index[Ref, Ref]{},
+		gateways:   map[Name]*gateway{},
+		parents:    map[Ref]*parent{},
+		routes:     map[Ref]*route{},
+		readers:    index[Ref, Ref]{},
+		reads:      map[Ref][]Ref{},
+		stale:      sets.New[Ref](),
 	}
 }
 
@@ -88,9 +123,8 @@ func New() *Graph {
 type Changes struct {
 	// Tables holds the edits to each Gateway's routing table. Some may restate a value.
 	Tables map[Name]Edit
-	// Gateways and Routes are those whose state may have changed, or that are no longer Skein's.
-	Gateways sets.Set[Name]
-	Routes   sets.Set[Name]
+	// Objects are those whose status may have changed, or that are no longer Skein's.
+	Objects sets.Set[Ref]
 }
 
 // Edit is one step of a routing table.
@@ -100,129 +134,53 @@ type Edit struct {
 }
 
 // Flush works out the effect of every object set since the last call.
+//
+// Gateways go first, since routes depend on them and never the reverse. The status of
+// any other kind is worked out when it is asked for, so those are only reported.
 func (g *Graph) Flush() Changes {
-	changes := Changes{Tables: map[Name]Edit{}, Gateways: g.staleGateways, Routes: sets.New[Name]()}
-	for name := range g.staleGateways {
-		g.refreshGateway(name)
-	}
-	for name := range g.staleRoutes {
-		r := g.routes[name]
-		wasOurs := len(r.parents) > 0
-		g.refreshRoute(name, r, changes.Gateways)
-		if wasOurs || len(r.parents) > 0 {
-			changes.Routes.Insert(name)
+	changes := Changes{Tables: map[Name]Edit{}, Objects: sets.New[Ref]()}
+	for id := range g.stale.Clone() {
+		if id.Kind == KindGateway {
+			g.refreshGateway(id.Name, changes.Objects)
 		}
 	}
-	g.staleGateways, g.staleRoutes = sets.New[Name](), sets.New[Name]()
+	for id := range g.stale {
+		if r := g.routes[id]; r != nil {
+			g.refreshRoute(r, changes.Objects)
+		} else {
+			changes.Objects.Insert(id)
+		}
+	}
+	g.stale = sets.New[Ref]()
 	for name, gw := range g.gateways {
-		if len(gw.table.stale) > 0 {
-			changes.Tables[name] = gw.table.flush()
+		if edit, ok := gw.table.flush(); ok {
+			changes.Tables[name] = edit
 		}
 	}
 	return changes
 }
 
-// SetClass records a GatewayClass. In every setter, nil means that the object is gone.
-func (g *Graph) SetClass(name Name, class *gatewayv1.GatewayClass) {
-	if old := g.classes[name.Name]; old != nil && class != nil && versionOf(old) == versionOf(class) {
-		return
-	}
-	store(g.classes, name.Name, class)
-	for gateway, spec := range g.specs {
-		if string(spec.Spec.GatewayClassName) == name.Name {
-			g.staleGateways.Insert(gateway)
-		}
+// read notes that an object's outcome depends on something.
+func (g *Graph) read(reader, id Ref) {
+	if !g.readers[id].Has(reader) {
+		g.readers.add(id, reader)
+		g.reads[reader] = append(g.reads[reader], id)
 	}
 }
 
-// SetGateway records a Gateway.
-func (g *Graph) SetGateway(name Name, spec *gatewayv1.Gateway) {
-	old := g.specs[name]
-	store(g.specs, name, spec)
-	if old == nil || spec == nil || versionOf(old) != versionOf(spec) {
-		g.staleGateways.Insert(name)
+// forget is for an object that is gone, or about to be worked out again.
+func (g *Graph) forget(reader Ref) {
+	for _, id := range g.reads[reader] {
+		g.readers.remove(id, reader)
 	}
+	delete(g.reads, reader)
 }
 
-// SetRoute records an HTTPRoute.
-func (g *Graph) SetRoute(name Name, spec *gatewayv1.HTTPRoute) {
-	r := g.routes[name]
-	if r == nil {
-		r = &route{}
-		g.routes[name] = r
+// touch marks the objects that depend on id.
+func (g *Graph) touch(id Ref) {
+	for reader := range g.readers[id] {
+		g.stale.Insert(reader)
 	}
-	if r.spec == nil || spec == nil || versionOf(r.spec) != versionOf(spec) {
-		g.staleRoutes.Insert(name)
-	}
-	r.spec = spec
-}
-
-// SetNamespace records a Namespace, for its labels.
-func (g *Graph) SetNamespace(name Name, namespace *corev1.Namespace) {
-	old := g.namespaces[name.Name]
-	if namespace == nil {
-		delete(g.namespaces, name.Name)
-	} else {
-		g.namespaces[name.Name] = namespace.Labels
-	}
-	if !maps.Equal(old, g.namespaces[name.Name]) {
-		g.touch(namespaceRef(name.Name))
-	}
-}
-
-// SetGrant records a ReferenceGrant.
-func (g *Graph) SetGrant(name Name, grant *gatewayv1.ReferenceGrant) {
-	store(g.grants, name, grant)
-	if grant == nil {
-		g.grantsIn.remove(name.Namespace, name)
-	} else {
-		g.grantsIn.add(name.Namespace, name)
-	}
-	g.touch(grantsRef(name.Namespace))
-}
-
-// SetService records a Service.
-func (g *Graph) SetService(name Name, svc *corev1.Service) {
-	g.setBackend(ref{kindService, name}, fromService(svc))
-}
-
-// SetImport records a ServiceImport.
-func (g *Graph) SetImport(name Name, imp *mcsv1beta1.ServiceImport) {
-	g.setBackend(ref{kindImport, name}, fromImport(imp))
-}
-
-func (g *Graph) setBackend(id ref, svc service) {
-	if reflect.DeepEqual(g.services[id], svc) {
-		return
-	}
-	if svc.exists {
-		g.services[id] = svc
-	} else {
-		delete(g.services, id)
-	}
-	g.touch(id)
-}
-
-// SetSlice records an EndpointSlice. It changes tables only: no route is looked at again.
-func (g *Graph) SetSlice(name Name, slice *discoveryv1.EndpointSlice) {
-	before, after := sliceOwners(g.slices[name]), sliceOwners(slice)
-	store(g.slices, name, slice)
-	for _, id := range before {
-		g.slicesOf.remove(id, name)
-	}
-	for _, id := range after {
-		g.slicesOf.add(id, name)
-	}
-	for _, id := range append(before, after...) {
-		for _, gw := range g.gateways {
-			gw.table.touchBackend(id)
-		}
-	}
-}
-
-// touch marks the routes that depend on id.
-func (g *Graph) touch(id ref) {
-	maps.Copy(g.staleRoutes, g.readers[id])
 }
 
 // versionOf identifies an object's spec. Writing its status leaves the version as it is.
@@ -230,12 +188,11 @@ func versionOf(obj metav1.Object) routing.Version {
 	return routing.Version{UID: string(obj.GetUID()), Generation: obj.GetGeneration()}
 }
 
-func store[K comparable, V any](m map[K]*V, key K, value *V) {
-	if value == nil {
-		delete(m, key)
-	} else {
-		m[key] = value
-	}
+func nameOf(obj metav1.Object) Name { return Name{Namespace: obj.GetNamespace(), Name: obj.GetName()} }
+
+// seniority is Gateway API's order for settling any conflict: the older, and then by namespace and name.
+func seniority(a, b metav1.Object) int {
+	return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
 }
 
 // index maps a key to a set, and holds no empty sets.

@@ -2,106 +2,108 @@ package graph
 
 import (
 	"cmp"
-	"errors"
+	"crypto/sha256"
 	"fmt"
-	"net/url"
-	"strings"
+	"reflect"
 	"time"
-	"unicode/utf8"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"golang.org/x/net/http/httpguts"
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/skein-project/skein/internal/gateway/routing"
 )
 
-// rules is the part of a route that is the same under every parent.
+// defaultRetries is for a retry that names no attempts.
+const defaultRetries = 2
+
+// streamProtocols are those of the routes that carry connections, and not requests.
+var streamProtocols = map[string]routing.Protocol{KindTLSRoute: routing.TLS, KindTCPRoute: routing.TCP, KindUDPRoute: routing.UDP}
+
+// rules is the part of a route that is the same under every parent of one Gateway.
 type rules struct {
-	matches  []*match
-	backends []backend // those that resolved
-	resolved metav1.Condition
-	// unsupported names the first field that Skein cannot honour. Serving the
+	matches []*match
+	// backends and secrets are those that resolved.
+	backends []backend
+	secrets  []secret
+	// refused is the first field that Skein cannot honour. Serving the
 	// rest without it could open what a filter was meant to close.
-	unsupported error
+	refused    *fault
+	unresolved *fault
 }
 
-// match is one entry of a rule's matches.
-type match struct {
-	routing.Match
-	exact bool
-	path  string
-
-	created time.Time
-	route   string
-	place   int // within the route
+// compiler makes one route's rules.
+type compiler struct {
+	*Graph
+	*rules
+	route Ref
 }
 
-func (m *match) key(site routing.Site) string {
-	if m.exact {
-		return site.ExactKey(m.path)
-	}
-	return site.PrefixKey(m.path)
-}
-
-// precedence orders matches of one host and path as HTTPRouteRule.Matches
-// prescribes. Hosts and paths are ordered by the router's walk of the table.
-func precedence(a, b *match) int {
-	return cmp.Or(
-		cmp.Compare(min(len(b.Method), 1), min(len(a.Method), 1)),
-		cmp.Compare(len(b.Headers), len(a.Headers)),
-		cmp.Compare(len(b.Query), len(a.Query)),
-		a.created.Compare(b.created),
-		cmp.Compare(a.route, b.route),
-		cmp.Compare(a.place, b.place),
-	)
-}
-
-func (g *Graph) compile(r *route) *rules {
-	out := &rules{resolved: holds(gatewayv1.RouteConditionResolvedRefs, gatewayv1.RouteReasonResolvedRefs, "all backends are resolved")}
-	if r.spec.Spec.UseDefaultGateways == gatewayv1.GatewayDefaultScopeAll {
-		out.refuse(errors.New("spec.useDefaultGateways is not supported; remove it"))
-	}
-	for i, rule := range r.spec.Spec.Rules {
-		field := fmt.Sprintf("spec.rules[%d]", i)
-		if name := unsupportedRuleField(rule); name != "" {
-			out.refuse(fmt.Errorf("%s.%s is not supported; remove it", field, name))
+func (g *Graph) compile(r *route, gw *gateway) *rules {
+	c := compiler{g, &rules{}, r.id}
+	label, policy := r.id.Kind+"/"+r.id.Name.String(), g.effectOn(r.id, gw.id, r.id).Policy
+	if protocol, ok := streamProtocols[r.id.Kind]; ok {
+		stream := &routing.Stream{Route: label, Access: policy.Access}
+		for i, spec := range r.spec.rules() {
+			stream.Backends = append(stream.Backends, c.shares(fmt.Sprintf("spec.rules[%d]", i), spec.BackendRefs)...)
 		}
-		backends := g.shares(r, out, field, rule.BackendRefs)
-		specs := rule.Matches
+		c.add(r, &match{protocol: protocol, stream: stream})
+		return c.rules
+	}
+	for i, spec := range r.spec.rules() {
+		field := fmt.Sprintf("spec.rules[%d]", i)
+		rule := c.rule(field, spec)
+		if rule.Route, rule.GRPC = label, r.id.Kind == KindGRPCRoute; !reflect.ValueOf(policy).IsZero() {
+			rule.Policy = new(policy)
+		}
+		specs := spec.Matches
 		if len(specs) == 0 {
 			specs = []gatewayv1.HTTPRouteMatch{{}}
 		}
 		for j, spec := range specs {
-			m, err := newMatch(spec)
-			if err != nil {
-				out.refuse(fmt.Errorf("%s.matches[%d].%w", field, j, err))
-				continue
+			if m, err := newMatch(spec); err == nil {
+				m.Rule = rule
+				c.add(r, m)
+			} else {
+				c.refuse("%s.matches[%d].%v", field, j, err)
 			}
-			m.Backends = backends
-			m.created, m.route, m.place = r.spec.CreationTimestamp.Time, r.spec.Namespace+"/"+r.spec.Name, len(out.matches)
-			out.matches = append(out.matches, m)
 		}
 	}
-	return out
+	return c.rules
 }
 
-func (rs *rules) refuse(err error) {
-	if rs.unsupported == nil {
-		rs.unsupported = err
+func (c compiler) add(r *route, m *match) {
+	m.created, m.route, m.place = r.spec.GetCreationTimestamp().Time, r.id, len(c.matches)
+	c.matches = append(c.matches, m)
+}
+
+func (c compiler) refuse(format string, args ...any) {
+	c.refused = cmp.Or(c.refused, faultf(gatewayv1.RouteReasonUnsupportedValue, format, args...))
+}
+
+// rule leaves out the backends of a rule whose guard cannot be found, so that it answers 500.
+func (c compiler) rule(field string, spec gatewayv1.HTTPRouteRule) *routing.Rule {
+	filters, whole := c.filtersOf(field, spec.Filters)
+	rule := &routing.Rule{
+		Filters:  filters,
+		Backends: c.shares(field, spec.BackendRefs),
+		Session:  c.session(field, spec),
+		Attempts: attemptsOf(spec.Timeouts, spec.Retry),
 	}
+	if !whole {
+		return &routing.Rule{}
+	}
+	return rule
 }
 
-// shares resolves a rule's backends, and notes the outcome in out.
-func (g *Graph) shares(r *route, out *rules, field string, refs []gatewayv1.HTTPBackendRef) []routing.Backend {
-	var shares []routing.Backend
+// shares resolves a rule's backends.
+func (c compiler) shares(field string, refs []gatewayv1.HTTPBackendRef) (shares []routing.Backend) {
 	for i, spec := range refs {
-		share := routing.Backend{Weight: ptr.Deref(spec.Weight, 1)}
-		if b, why := g.resolve(r, spec.BackendObjectReference); why == nil {
-			share.Key = b.key()
-			out.backends = append(out.backends, b)
-		} else if isTrue(out.resolved) {
-			out.resolved = fails(gatewayv1.RouteConditionResolvedRefs, why.reason, "%s.backendRefs[%d]: %s", field, i, why.message)
+		field := fmt.Sprintf("%s.backendRefs[%d]", field, i)
+		share := routing.Backend{Key: c.backend(field, spec.BackendObjectReference), Weight: ptr.Deref(spec.Weight, 1)}
+		var whole bool
+		if share.Filters, whole = c.filtersOf(field, spec.Filters); !whole {
+			share.Key, share.Filters = "", nil
 		}
 		if share.Weight > 0 {
 			shares = append(shares, share)
@@ -110,61 +112,55 @@ func (g *Graph) shares(r *route, out *rules, field string, refs []gatewayv1.HTTP
 	return shares
 }
 
-func unsupportedRuleField(rule gatewayv1.HTTPRouteRule) string {
-	switch {
-	case len(rule.Filters) > 0:
-		return "filters"
-	case rule.Timeouts != nil:
-		return "timeouts"
-	case rule.Retry != nil:
-		return "retry"
-	case rule.SessionPersistence != nil:
-		return "sessionPersistence"
+// backend returns the key of the backend that a reference leads to, or "".
+func (c compiler) backend(field string, spec gatewayv1.BackendObjectReference) string {
+	b, why := c.resolve(c.route, spec)
+	if why != nil {
+		c.unresolved = cmp.Or(c.unresolved, why.at("%s", field))
+		return ""
 	}
-	for i, b := range rule.BackendRefs {
-		if len(b.Filters) > 0 {
-			return fmt.Sprintf("backendRefs[%d].filters", i)
-		}
-	}
-	return ""
+	c.backends = append(c.backends, b)
+	return b.key()
 }
 
-// newMatch returns an error that starts with the name of the field at fault.
-func newMatch(spec gatewayv1.HTTPRouteMatch) (*match, error) {
-	path := ptr.Deref(spec.Path, gatewayv1.HTTPPathMatch{})
-	kind := ptr.Deref(path.Type, gatewayv1.PathMatchPathPrefix)
-	if kind != gatewayv1.PathMatchExact && kind != gatewayv1.PathMatchPathPrefix {
-		return nil, fmt.Errorf("path.type %s is not supported; use Exact or PathPrefix", kind)
+func attemptsOf(timeouts *gatewayv1.HTTPRouteTimeouts, retry *gatewayv1.HTTPRouteRetry) *routing.Attempts {
+	var attempts routing.Attempts
+	if timeouts != nil {
+		attempts.Deadline, attempts.Each = millisOf(timeouts.Request), millisOf(timeouts.BackendRequest)
 	}
-	// nginx decodes a request's path before the router sees it.
-	decoded, err := url.PathUnescape(ptr.Deref(path.Value, "/"))
-	if err != nil || !utf8.ValidString(decoded) {
-		return nil, errors.New("path.value does not decode to UTF-8; correct its % escapes")
-	}
-	m := &match{exact: kind == gatewayv1.PathMatchExact, path: decoded}
-	m.Method = string(ptr.Deref(spec.Method, ""))
-	for i, h := range spec.Headers {
-		if kind := ptr.Deref(h.Type, gatewayv1.HeaderMatchExact); kind != gatewayv1.HeaderMatchExact {
-			return nil, fmt.Errorf("headers[%d].type %s is not supported; use Exact", i, kind)
+	if retry != nil {
+		attempts.Retry = &routing.Retry{
+			Times:   ptr.Deref(retry.Attempts, defaultRetries),
+			Codes:   each(retry.Codes, func(code gatewayv1.HTTPRouteRetryStatusCode) int { return int(code) }),
+			Backoff: millisOf(retry.Backoff),
 		}
-		m.Headers = withFirst(m.Headers, strings.ToLower(string(h.Name)), h.Value)
 	}
-	for i, q := range spec.QueryParams {
-		if kind := ptr.Deref(q.Type, gatewayv1.QueryParamMatchExact); kind != gatewayv1.QueryParamMatchExact {
-			return nil, fmt.Errorf("queryParams[%d].type %s is not supported; use Exact", i, kind)
-		}
-		m.Query = withFirst(m.Query, string(q.Name), q.Value)
+	if attempts == (routing.Attempts{}) {
+		return nil
 	}
-	return m, nil
+	return &attempts
 }
 
-// withFirst adds a pair unless the name is there: of equivalent names, the standard counts only the first.
-func withFirst(pairs map[string]string, name, value string) map[string]string {
-	if pairs == nil {
-		pairs = map[string]string{}
+func millisOf(d *gatewayv1.Duration) routing.Millis {
+	parsed, _ := time.ParseDuration(string(ptr.Deref(d, "0s"))) // the CRD allows only a part of Go's form
+	return routing.Millis(parsed.Milliseconds())
+}
+
+func (c compiler) session(field string, rule gatewayv1.HTTPRouteRule) *routing.Session {
+	spec := rule.SessionPersistence
+	if spec == nil {
+		return nil
 	}
-	if _, ok := pairs[name]; !ok {
-		pairs[name] = value
+	// A rule's own name keeps its sessions when the rules are reordered.
+	sum := sha256.Sum256(fmt.Append(nil, c.route, ptr.Deref(rule.Name, gatewayv1.SectionName(field))))
+	session := &routing.Session{
+		Name:      ptr.Deref(spec.SessionName, fmt.Sprintf("skein-%x", sum[:5])),
+		Header:    ptr.Deref(spec.Type, gatewayv1.CookieBasedSessionPersistence) == gatewayv1.HeaderBasedSessionPersistence,
+		Lifetime:  millisOf(spec.AbsoluteTimeout),
+		Permanent: spec.CookieConfig != nil && ptr.Deref(spec.CookieConfig.LifetimeType, "") == gatewayv1.PermanentCookieLifetimeType,
 	}
-	return pairs
+	if !httpguts.ValidHeaderFieldName(session.Name) || session.Header && reserved(session.Name) {
+		c.refuse("%s.sessionPersistence.sessionName cannot name a cookie or a header; use letters, digits and hyphens", field)
+	}
+	return session
 }

@@ -12,6 +12,14 @@ const (
 	HealthPort = 10254
 	// ReadyPath answers 200 while nginx holds the routes.
 	ReadyPath = "/readyz"
+	// MetricsPath, on the same port, has Prometheus metrics.
+	MetricsPath = "/metrics"
+	// SettingsFile is where a proxy's pod has the last valid [Settings], in JSON.
+	SettingsFile = "/etc/skein/settings.json"
+	// PlusConfigFile, if a pod has it, is included in nginx.conf's main context. It holds NGINX Plus's mgmt block.
+	PlusConfigFile = "/etc/skein/plus.conf"
+	// AgentConfigFile, if a pod has it, has the proxy run the image's nginx-agent, which reports to NGINX One.
+	AgentConfigFile = "/etc/nginx-agent/nginx-agent.conf"
 	// TokenFile is where a proxy's pod has its ServiceAccount token.
 	TokenFile = "/var/run/secrets/skein.dev/token"
 	// WorkDir is the one directory that a proxy's pod can write.
@@ -20,9 +28,10 @@ const (
 	CertificateVariable = "SKEIN_OPERATOR_CERTIFICATE"
 )
 
-// TablePath is where a GET streams a Gateway's table. Any operator replica answers.
+// TablePath is where a GET streams a Gateway's table. Any operator replica answers. Its version rises when an
+// older proxy would misread the table, and perhaps skip a guard; that one keeps its routes until it is replaced.
 func TablePath(namespace, name string) string {
-	return "/v1/gateways/" + namespace + "/" + name + "/table"
+	return "/v2/gateways/" + namespace + "/" + name + "/table"
 }
 
 // ReportPath is where a proxy POSTs its [Report]. Only the leader takes it, and
