@@ -331,6 +331,7 @@ func storyOwnership(s *story) {
 	s.mustRest(id, 2)
 
 	first, second := s.make("first", addressSpec, "azureName: same"), s.make("second", addressSpec, "azureName: same")
+	s.awaitField(s.group+addresses+"same", "name", "same")
 	s.mustRest(s.group+addresses+"same", 1)
 	s.remove(first)
 	s.remove(second)
