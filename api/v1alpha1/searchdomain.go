@@ -93,6 +93,8 @@ type SearchTarget struct {
 const (
 	TargetJoined           = "Joined"
 	TargetAwaitingApproval = "AwaitingApproval"
+	// TargetJoining is admitted, and has no credential yet.
+	TargetJoining = "Joining"
 )
 
 // SearchDomainList is a list of SearchDomains.

@@ -132,20 +132,6 @@ func TestAsk(t *testing.T) {
 	wantError(t, err, "404")
 }
 
-func TestClusterName(t *testing.T) {
-	for context, want := range map[string]string{
-		"east": "east",
-		"arn:aws:eks:eu-west-1:111122223333:cluster/Shop": "shop",
-		"gke_acme_europe-west1_shop":                      "gke-acme-europe-west1-shop",
-		"admin@shop.example.test":                         "shop-example-test",
-		"東京":                                              "cluster",
-	} {
-		if got := clusterName(context); got != want {
-			t.Errorf("clusterName(%q) = %q, want %q", context, got, want)
-		}
-	}
-}
-
 func TestPublishes(t *testing.T) {
 	spec := v1alpha1.DNSIntegrationSpec{Zones: []v1alpha1.DNSZone{" Example.Test. "}}
 	if publishes(spec, DefaultHostname) {

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -106,7 +104,7 @@ func (d *demo) seats(ctx context.Context) ([]seat, error) {
 			return nil, err
 		}
 		if !s.joined {
-			s.member.Name = clusterName(s.cluster.Context)
+			s.member.Name = install.ClusterName(s.cluster.Context)
 		} else if err := d.checkMember(ctx, *s); err != nil {
 			return nil, err
 		}
@@ -139,16 +137,6 @@ func (d *demo) projectNamespace(ctx context.Context, name string) (string, error
 	var project v1alpha1.Project
 	err := d.Hub.Get(ctx, client.ObjectKey{Name: name}, &project)
 	return project.Status.Namespace, err
-}
-
-var notInName = regexp.MustCompile(`[^a-z0-9]+`)
-
-// clusterName makes a name of a context's, which may be an ARN or user@cluster.
-func clusterName(context string) string {
-	const maxName = 63
-	name := context[strings.LastIndexAny(context, "/@")+1:]
-	name = notInName.ReplaceAllString(strings.ToLower(name), "-")
-	return cmp.Or(strings.Trim(name[max(0, len(name)-maxName):], "-"), "cluster")
 }
 
 // install runs an install on each cluster that lacks a module, or on all if an image was asked for.

@@ -16,9 +16,6 @@ import (
 	"github.com/skein-project/skein/internal/remote"
 )
 
-// stateJoining is that of a target which is admitted, and has no credential yet.
-const stateJoining = "Joining"
-
 // Approval names a cluster that a SearchDomain has found.
 type Approval struct {
 	Member
@@ -58,7 +55,7 @@ func Approve(ctx context.Context, hub *remote.Cluster, a Approval, progress Prog
 		switch now, err := a.choose(domains.Items); {
 		case err != nil, now.State == v1alpha1.TargetJoined:
 			return err
-		case now.State == stateJoining:
+		case now.State == v1alpha1.TargetJoining:
 			return errors.New(now.Message)
 		}
 		return errors.New("the hub has not yet acted on the approval; check that its operator runs")
@@ -92,7 +89,7 @@ func (a Approval) choose(domains []v1alpha1.SearchDomain) (candidate, error) {
 			switch meant := t.Cluster == a.Name && (a.ID == "" || t.ID == a.ID); {
 			case meant && t.State == v1alpha1.TargetJoined:
 				return c, nil
-			case meant && (t.State == v1alpha1.TargetAwaitingApproval || t.State == stateJoining):
+			case meant && (t.State == v1alpha1.TargetAwaitingApproval || t.State == v1alpha1.TargetJoining):
 				waiting[t.ID] = cmp.Or(waiting[t.ID], c)
 			case meant:
 				stuck = append(stuck, fmt.Sprintf("%s is %s: %s", t.Name, t.State, t.Message))

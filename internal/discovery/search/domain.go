@@ -142,7 +142,7 @@ func (d *domains) admit(ctx context.Context, domain *v1alpha1.SearchDomain, verd
 			made++
 			d.recorder.Eventf(domain, c, corev1.EventTypeNormal, "Admitted", "Admit", "cluster %s, with ID %s, proved a token at %s", v.Cluster, v.ID, v.Address)
 		case !apierrors.IsAlreadyExists(err): // if it does, the cache is about to show whose it is
-			verdicts[i] = v.with(stateJoining, "its Cluster could not be made: %v", err)
+			verdicts[i] = v.with(v1alpha1.TargetJoining, "its Cluster could not be made: %v", err)
 		}
 	}
 }

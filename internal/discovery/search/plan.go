@@ -30,7 +30,6 @@ const (
 	stateTokenSpent      = "TokenSpent"
 	stateJoinedElsewhere = "JoinedElsewhere"
 	stateNameTaken       = "NameTaken"
-	stateJoining         = "Joining"
 	stateLeaving         = "Leaving"
 	stateVanished        = "Vanished"
 )
@@ -141,13 +140,13 @@ func (s snapshot) judgeWorker(v verdict, seen sighting) verdict {
 	case !cluster.DeletionTimestamp.IsZero():
 		return v.with(stateLeaving, "its Cluster is being deleted")
 	case cluster.Status.SecretName == "":
-		return v.with(stateJoining, "the hub is making its credential; if this lasts, see the status of Cluster %s", seen.Name)
+		return v.with(v1alpha1.TargetJoining, "the hub is making its credential; if this lasts, see the status of Cluster %s", seen.Name)
 	}
 	v.owed = cluster
 	if seen.undelivered != nil {
-		return v.with(stateJoining, "its credential could not be delivered: %v", seen.undelivered)
+		return v.with(v1alpha1.TargetJoining, "its credential could not be delivered: %v", seen.undelivered)
 	}
-	return v.with(stateJoining, "the hub is delivering its credential")
+	return v.with(v1alpha1.TargetJoining, "the hub is delivering its credential")
 }
 
 // judgeMember decides about a worker that has a credential. Its token no longer matters.
@@ -171,7 +170,7 @@ func (s snapshot) judgeNewcomer(v verdict) verdict {
 	switch {
 	case spec.Autojoin, i >= 0 && cmp.Or(strings.ToLower(strings.TrimSpace(spec.Approved[i].ID)), v.ID) == v.ID:
 		v.admit = true
-		return v.with(stateJoining, "the hub is making its Cluster")
+		return v.with(v1alpha1.TargetJoining, "the hub is making its Cluster")
 	case i >= 0:
 		return v.with(v1alpha1.TargetAwaitingApproval, "spec.approved gives its name to another ID; if this is the cluster you meant, run `skein approve %s --project %s`", v.Cluster, s.project)
 	}

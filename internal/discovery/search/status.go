@@ -27,7 +27,7 @@ func report(status *v1alpha1.SearchDomainStatus, verdicts []verdict, dnsErr erro
 			continue
 		case v1alpha1.TargetAwaitingApproval:
 			status.Waiting++
-		case v1alpha1.TargetJoined, stateAsking, stateJoining, stateLeaving:
+		case v1alpha1.TargetJoined, stateAsking, v1alpha1.TargetJoining, stateLeaving:
 		default:
 			troubled++
 		}
