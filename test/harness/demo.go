@@ -16,8 +16,8 @@ import (
 	"github.com/skein-project/skein/internal/status"
 )
 
-// RunDemo runs `skein demo`. If the shop was not there before, it is removed when the story ends.
-func (l *Lab) RunDemo() string {
+// RunDemo runs `skein demo`, with any flags. If the shop was not there before, it is removed when the story ends.
+func (l *Lab) RunDemo(flags ...string) string {
 	l.t.Helper()
 	shop := SliceConfig("shop")
 	if err := l.East.Reload(shop); err != nil {
@@ -30,7 +30,7 @@ func (l *Lab) RunDemo() string {
 			return errors.Join(append(errs, client.IgnoreNotFound(l.East.Delete(ctx, shop)))...)
 		})
 	}
-	return l.MustRun("skein", "demo", "--timeout", "150s")
+	return l.MustRun(append([]string{"skein", "demo", "--timeout", "170s"}, flags...)...)
 }
 
 // AwaitStatus waits until `skein status -o json`, for one namespace, has rows

@@ -20,6 +20,7 @@ import (
 // Site is a Gateway with one route to an imported Service, and a name in DNS.
 type Site struct {
 	cluster  *Cluster
+	gateway  *gatewayv1.Gateway
 	route    *gatewayv1.HTTPRoute
 	Hostname string
 	Address  netip.Addr
@@ -27,15 +28,23 @@ type Site struct {
 
 // Publish makes a site, and waits until its name leads to its Gateway.
 func (c *Cluster) Publish(e *Echo) *Site {
+	c.lab.t.Helper()
+	site := c.newSite(e, "site", "true")
+	c.lab.AwaitRecord(site.Hostname, "A", site.Address.String())
+	return site
+}
+
+// newSite waits until the Gateway serves. Its hostname is that of every site in the namespace.
+func (c *Cluster) newSite(e *Echo, name, dns string) *Site {
 	lab := c.lab
 	lab.t.Helper()
-	meta := metav1.ObjectMeta{Namespace: e.Namespace, Name: "site"}
+	meta := metav1.ObjectMeta{Namespace: e.Namespace, Name: name}
 	site := &Site{cluster: c, Hostname: meta.Namespace + "." + Zone}
 	gateway := &gatewayv1.Gateway{ObjectMeta: meta, Spec: gatewayv1.GatewaySpec{
 		GatewayClassName: "skein",
 		Listeners:        []gatewayv1.Listener{{Name: "http", Port: 80, Protocol: gatewayv1.HTTPProtocolType}},
 	}}
-	gateway.Annotations = map[string]string{v1alpha1.AnnotationDNS: "true"}
+	gateway.Annotations = map[string]string{v1alpha1.AnnotationDNS: dns}
 	backend := gatewayv1.BackendObjectReference{
 		Group: new(gatewayv1.Group(mcsv1beta1.GroupName)), Kind: new(gatewayv1.Kind("ServiceImport")),
 		Name: gatewayv1.ObjectName(e.Name), Port: new(gatewayv1.PortNumber(servicePort)),
@@ -56,8 +65,7 @@ func (c *Cluster) Publish(e *Echo) *Site {
 		}
 		return because("it has no address")
 	})
-	site.Address = netip.MustParseAddr(gateway.Status.Addresses[0].Value)
-	lab.AwaitRecord(site.Hostname, "A", site.Address.String())
+	site.gateway, site.Address = gateway, netip.MustParseAddr(gateway.Status.Addresses[0].Value)
 	return site
 }
 

@@ -23,6 +23,22 @@ func (l *Lab) KeepFromHub(c *Cluster) (undo func()) {
 		ip saddr %[2]s ip daddr %[1]s drop`, set(c.nodeAddresses()), hub.Hostname()))
 }
 
+// Partition drops what passes between two clusters, their load balancers included, until undo is called
+// or the story ends. Both still reach the name server, and clients reach both.
+func (l *Lab) Partition(a, b *Cluster) (undo func()) {
+	l.t.Helper()
+	return l.filter("bridge", fmt.Sprintf(`type filter hook prerouting priority 0
+		ip saddr %[1]s ip daddr %[2]s drop
+		ip saddr %[2]s ip daddr %[1]s drop`, a.ranges(), b.ranges()))
+}
+
+// ranges returns the set of a cluster's machines and load balancers.
+func (c *Cluster) ranges() string {
+	c.lab.t.Helper()
+	number := netip.MustParseAddr(c.nodeAddresses()[0]).As4()[2]
+	return fmt.Sprintf("{ 198.18.%d.0/24, 198.19.%[1]d.0/24 }", number)
+}
+
 // NarrowPath puts a router with a small MTU between two clusters. It fragments
 // what it may, and answers the rest with ICMP unless that is blocked.
 func (l *Lab) NarrowPath(a, b *Cluster, mtu int, blockICMP bool) {
