@@ -287,7 +287,7 @@ func testFailover(t *testing.T, r rig) {
 	r.bind.Must(t, www, "A", "192.0.2.2")
 
 	r.edit(t, west, func() { west.Spec.Failover.Withdrawn = v1alpha1.DNSDrained })
-	r.await(t, west, "LastAddress", "no other address of "+www)
+	r.await(t, west, "LastAddress", "no other A address of "+www)
 	if got := fmt.Sprint(west.Status.Owners); got != "[{west east [192.0.2.1] Drained false} {west west [192.0.2.2] Drained false}]" {
 		t.Errorf("status.owners is %s", got)
 	}

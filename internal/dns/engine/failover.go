@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -40,7 +41,7 @@ func (z *zone) look(ctx context.Context) {
 		return
 	}
 	period := z.watchEvery()
-	sight := plan.Sight{Now: z.listed, Patience: patience(period), Reach: z.prober.Reach}
+	sight := plan.Sight{Now: z.listed, Patience: patience(period + z.took), Reach: z.prober.Reach}
 	next := watch{prober: z.prober, vigils: map[plan.Key]*plan.Vigil{}, stances: map[plan.Key]plan.Stance{}}
 	targets := map[plan.Target]bool{}
 	for key := range z.view.Watched() {
@@ -85,6 +86,39 @@ func (w *watch) interrupt() {
 	}
 }
 
+// Other owners take a silence for death, so neither a burst of records nor a slow zone may keep a watched one from being listed.
+
+func (k *keeper) watchedFirst() []*zone {
+	return slices.SortedFunc(maps.Values(k.zones), func(a, b *zone) int { return trueFirst(a.watched(), b.watched()) })
+}
+
+func (z *zone) watched() bool { return z.prober != nil && z.period > 0 }
+
+// watchIsDue reports whether a pass should end, to let the next one list a watched zone.
+func (k *keeper) watchIsDue() bool {
+	for _, z := range k.zones {
+		if z.watched() && z.asked == nil && !time.Now().Before(z.due) {
+			return true
+		}
+	}
+	return false
+}
+
+// patienceWith says when to stop waiting for a zone's listing, and see to a watched one. It is nil if there is none.
+func (k *keeper) patienceWith(slow *zone) <-chan time.Time {
+	const least = 100 * time.Millisecond
+	var waits []time.Duration
+	for _, z := range k.zones {
+		if z != slow && z.watched() {
+			waits = append(waits, max(time.Until(z.due), least))
+		}
+	}
+	if len(waits) == 0 || slow.view == nil && slow.err == nil { // with neither, there is nothing to say of its records
+		return nil
+	}
+	return time.After(slices.Min(waits))
+}
+
 // unreachable reports whether a share is probed, and fails.
 func (w *watch) unreachable(share plan.Share) bool {
 	return w.prober != nil && len(share.Targets) > 0 && plan.Sight{Reach: w.prober.Reach}.Best(share.Targets) == plan.Down
@@ -115,8 +149,8 @@ func (z *zone) judgeFailover(e *entry) (state, *kube.Waiting) {
 
 	switch {
 	case last:
-		return served, kube.Waitf(v1alpha1.ReasonLastAddress, "%s is %s, but stays in the set because no other address of %s serves; it leaves as soon as one does",
-			addresses, mine.State, key.Name)
+		return served, kube.Waitf(v1alpha1.ReasonLastAddress, "%s is %s, but stays in the set because no other %s address of %s serves; it leaves as soon as one does",
+			addresses, mine.State, key.Type, key.Name)
 	case mine.State == v1alpha1.DNSDead:
 		return blocked, kube.Waitf(v1alpha1.ReasonPresumedDead, "another cluster got no answer from %s or from this cluster, and withdrew it; "+
 			"it returns once the provider's pod here can reach it on port %d", addresses, e.claim.Failover.Port)
@@ -143,8 +177,9 @@ func (z *zone) slowness(e *entry) (causes []string) {
 		causes = append(causes, fmt.Sprintf("resolvers keep a withdrawn address for the TTL of %d s (lower it)", ttl))
 	}
 	// A charge is made at a listing, and its clock starts at the next, which comes early.
-	if wait := probe.Detection + z.period + soonestListing + patience(z.period); wait > promptFailover {
-		why := "the zone is too large to be listed often (give these names a zone of their own)"
+	period := z.period + z.took.Truncate(time.Second)
+	if wait := probe.Detection + period + soonestListing + patience(period); wait > promptFailover {
+		why := "the zone is too large or slow to be listed often (give these names a zone of their own)"
 		if z.period == z.limits.ListInterval {
 			why = "the provider allows few listings (" + other + ")"
 		}

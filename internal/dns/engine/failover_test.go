@@ -120,6 +120,33 @@ func TestFailover(t *testing.T) {
 		w.mustAnswerAfter(t, time.Minute, east)
 		east.mustSee(t, v1alpha1.ReasonLastAddress, "NotServing Dead?")
 	})
+	pair(t, "a burst of other records delays neither an answer nor a charge", func(t *testing.T, w *world, east, west *member) {
+		w.locked(func() { w.service.limits.MaxChanges = 1 })
+		time.Sleep(interval)
+		west.cut(east, true)
+		west.edits <- func() { west.site.applyMany(0, 900) }
+		for range 30 {
+			w.mustAnswerAfter(t, time.Second, east, west)
+		}
+		east.crash()
+		w.mustAnswerAfter(t, 30*time.Second, west)
+		time.Sleep(5 * time.Minute)
+		synctest.Wait()
+		west.site.mustBe(t, "shop/899", "Ready")
+	})
+	pair(t, "nor does a zone that is slow to list", func(t *testing.T, w *world, east, west *member) {
+		west.stop()
+		west.site.in.Spec.Zones = append(west.site.in.Spec.Zones, "slow.test")
+		west.site.provider = withSlowZone{west, newService(provider.Limits{})}
+		west.site.apply("shop/slow", v1alpha1.DNSRecordSpec{Name: "www.slow.test", RecordType: "A", Targets: []string{address}})
+		west.start(t.Context())
+		time.Sleep(2 * time.Minute)
+		west.cut(east, true)
+		for range 600 {
+			w.mustAnswerAfter(t, time.Second, east, west)
+		}
+		west.site.mustBe(t, "shop/slow", "Ready")
+	})
 	story(t, "a verdict of death outlasts the first accuser", func(t *testing.T, ctx context.Context) {
 		w := newWorld(ctx, 3, conditional, 0, 1)
 		defer w.end()
@@ -131,6 +158,29 @@ func TestFailover(t *testing.T) {
 		leaver.edits <- func() { leaver.site.delete(globalRecord) }
 		w.mustAnswerAfter(t, time.Minute, heir)
 	})
+}
+
+// withSlowZone adds a zone whose listing takes 20 s.
+type withSlowZone struct {
+	*member
+	slow *service
+}
+
+func (p withSlowZone) List(ctx context.Context, zone string) ([]provider.RecordSet, error) {
+	if zone == zoneName {
+		return p.member.List(ctx, zone)
+	}
+	if err := sleep(ctx, 20*time.Second); err != nil {
+		return nil, err
+	}
+	return p.slow.List(ctx, zone)
+}
+
+func (p withSlowZone) Apply(ctx context.Context, zone string, changes []provider.Change) error {
+	if zone == zoneName {
+		return p.member.Apply(ctx, zone, changes)
+	}
+	return p.slow.Apply(ctx, zone, changes)
 }
 
 func TestSlowFailover(t *testing.T) {

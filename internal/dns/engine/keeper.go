@@ -88,14 +88,16 @@ func (k *keeper) settle(ctx context.Context, in *v1alpha1.DNSIntegration, routes
 		k.lastChange = time.Now()
 	}
 	everything := in.Generation != k.generation || !maps.EqualFunc(routes, k.routes, slices.Equal)
-	var listing sync.WaitGroup
 	for _, z := range k.zones {
 		if !time.Now().Before(z.due) {
-			everything, p.fresh[z] = true, true
-			listing.Go(func() { z.list(ctx) })
+			z.ask(ctx)
 		}
 	}
-	listing.Wait()
+	for _, z := range k.watchedFirst() {
+		if z.asked != nil && z.await(ctx, k.patienceWith(z)) {
+			everything, p.fresh[z] = true, true
+		}
+	}
 
 	k.generation = 0 // if this pass fails, the next covers every record
 	if err := p.run(ctx, dirty, everything); err != nil {

@@ -64,17 +64,18 @@ func (p *pass) run(ctx context.Context, dirty []string, everything bool) error {
 			clear(z.backlog)
 		}
 	}
-	for busy := true; busy; {
+	for busy, first := true, true; busy; first = false {
 		if everything {
 			p.addEverything(ctx)
 		}
 		busy, everything = false, false
-		for z, steps := range p.screen(p.decide()) {
-			lastChange := p.lastChange
-			if slices.ContainsFunc(steps, func(step plan.Step) bool { return step.Urgent }) {
-				lastChange = time.Time{}
+		planned := p.screen(p.decide())
+		for _, z := range p.watchedFirst() {
+			steps := planned[z]
+			if len(steps) == 0 {
+				continue
 			}
-			if z.paused(z.limits, lastChange, time.Now()) {
+			if !first && p.watchIsDue() || p.mustWait(z, steps) {
 				for _, step := range steps {
 					z.backlog[step.Key.Name] = true
 				}
@@ -85,12 +86,22 @@ func (p *pass) run(ctx context.Context, dirty []string, everything bool) error {
 				return err
 			}
 			if busy = true; stale {
-				z.list(ctx)
-				p.fresh[z], everything = true, true // a new listing bears on every record
+				z.ask(ctx)
+				p.fresh[z] = z.await(ctx, p.patienceWith(z))
+				everything = everything || p.fresh[z] // a new listing bears on every record
 			}
 		}
 	}
 	return ctx.Err()
+}
+
+// mustWait reports whether a zone cannot take its steps now.
+func (p *pass) mustWait(z *zone, steps []plan.Step) bool {
+	lastChange := p.lastChange
+	if slices.ContainsFunc(steps, func(step plan.Step) bool { return step.Urgent }) {
+		lastChange = time.Time{}
+	}
+	return z.asked != nil || z.paused(z.limits, lastChange, time.Now())
 }
 
 // addEverything reads every record anew, and every place where there is a marker. It takes them

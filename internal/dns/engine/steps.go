@@ -39,12 +39,24 @@ func (p *pass) screen(steps map[*zone][]plan.Step) map[*zone][]plan.Step {
 			}
 			return false
 		})
-		slices.SortFunc(steps[z], func(a, b plan.Step) int { return cmp.Compare(a.Record, b.Record) })
+		slices.SortFunc(steps[z], func(a, b plan.Step) int {
+			return cmp.Or(trueFirst(a.Shared, b.Shared), cmp.Compare(a.Record, b.Record))
+		})
 		if len(steps[z]) == 0 {
 			delete(steps, z)
 		}
 	}
 	return steps
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
 }
 
 func (p *pass) anyUnavailable() bool {
@@ -91,7 +103,7 @@ func (p *pass) write(ctx context.Context, z *zone, steps []plan.Step) (stale boo
 			return false, err
 		}
 	}
-	w := writer{zone: z, blameConflicts: p.conflicts[z] >= maxConflicts, rejected: map[string]error{}}
+	w := writer{zone: z, yield: p.watchIsDue, blameConflicts: p.conflicts[z] >= maxConflicts, rejected: map[string]error{}}
 	if stale = w.write(ctx, steps); stale {
 		p.conflicts[z]++
 	}

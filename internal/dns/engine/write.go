@@ -21,6 +21,8 @@ var errBudget = errors.New("the write budget is spent")
 // writer applies steps to one zone, in as few calls as its limits allow.
 type writer struct {
 	*zone
+	// yield says whether to stop after a batch, because something else cannot wait.
+	yield func() bool
 	// blameConflicts has a conflict isolated like a rejection. It is for one that a new listing did not cure.
 	blameConflicts bool
 
@@ -34,7 +36,7 @@ type writer struct {
 	rejected map[string]error // by record
 }
 
-// write applies steps until they are done, or the zone is paused or unavailable. It reports whether it found the view stale.
+// write applies steps until they are done or must yield, or the zone is paused or unavailable. It reports whether it found the view stale.
 func (w *writer) write(ctx context.Context, steps []plan.Step) (stale bool) {
 	for len(steps) > 0 {
 		n := batchSize(steps, w.limits)
@@ -51,6 +53,8 @@ func (w *writer) write(ctx context.Context, steps []plan.Step) (stale bool) {
 			return true
 		case err != nil:
 			w.fail(ctx, err)
+			return false
+		case w.yield():
 			return false
 		}
 		steps = steps[n:]

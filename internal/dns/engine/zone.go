@@ -31,6 +31,9 @@ type zone struct {
 	err    error
 	limits provider.Limits
 
+	// asked is set while a listing is under way. Nothing is written meanwhile, since that might not show it.
+	asked       chan listing
+	took        time.Duration
 	listed, due time.Time
 	backoff     time.Duration
 
@@ -40,22 +43,58 @@ type zone struct {
 	backlog map[string]bool
 }
 
-// list replaces the view.
-func (z *zone) list(ctx context.Context) {
-	z.view = nil // so that two never take memory at once
-	var sets []provider.RecordSet
-	limits, err := z.provider.Limits(ctx, z.name)
-	if err == nil {
-		sets, err = z.provider.List(ctx, z.name)
-	}
-	if err != nil {
-		z.fail(ctx, err)
+// listing is what the provider said of a zone, and how long it took to.
+type listing struct {
+	limits provider.Limits
+	sets   []provider.RecordSet
+	err    error
+	took   time.Duration
+}
+
+// ask starts a listing, unless one is under way.
+func (z *zone) ask(ctx context.Context) {
+	if z.asked != nil {
 		return
 	}
-	z.view, z.err, z.limits = plan.NewZone(z.name, z.owner, limits, sets), nil, limits
-	z.listed = time.Now()
+	asked := make(chan listing, 1)
+	z.asked = asked
+	go func() {
+		var l listing
+		began := time.Now()
+		if l.limits, l.err = z.provider.Limits(ctx, z.name); l.err == nil {
+			l.sets, l.err = z.provider.List(ctx, z.name)
+		}
+		l.took = time.Since(began)
+		asked <- l
+	}()
+}
+
+// await replaces the view with the listing that was asked for. It reports false, and leaves the view, if giveUp comes first.
+func (z *zone) await(ctx context.Context, giveUp <-chan time.Time) bool {
+	if giveUp == nil {
+		z.view = nil // so that two never take memory at once
+	}
+	var l listing
+	select {
+	case l = <-z.asked:
+	case <-giveUp:
+		return false
+	}
+	if z.asked = nil; l.err != nil {
+		z.fail(ctx, l.err)
+		return true
+	}
+	z.view, z.err, z.limits = plan.NewZone(z.name, z.owner, l.limits, l.sets), nil, l.limits
+	z.listed, z.took = time.Now(), l.took
 	z.look(ctx)
 	z.due = z.listed.Add(z.listEvery())
+	return true
+}
+
+// list replaces the view, however long that takes.
+func (z *zone) list(ctx context.Context) {
+	z.ask(ctx)
+	z.await(ctx, nil)
 }
 
 func (z *zone) listEvery() time.Duration {
@@ -92,6 +131,9 @@ func (z *zone) retryAt(err error) time.Time {
 
 // nextPass returns when the zone next needs a pass, if no record changes.
 func (z *zone) nextPass() time.Time {
+	if z.asked != nil {
+		return time.Time{}
+	}
 	if len(z.backlog) > 0 && z.resume.Before(z.due) {
 		return z.resume
 	}
