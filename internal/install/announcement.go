@@ -67,7 +67,7 @@ func (a *announcement) values() values {
 }
 
 var (
-	domainPattern = regexp.MustCompile(`^[\w-]{1,63}(\.[\w-]{1,63})*$`)
+	domainPattern = regexp.MustCompile(`^\w([\w-]{0,61}\w)?(\.\w([\w-]{0,61}\w)?)*$`)
 	notInName     = regexp.MustCompile(`[^a-z0-9]+`)
 )
 

@@ -54,6 +54,7 @@ func TestPlan(t *testing.T) {
 		{name: "a token needs a domain", earlier: announce, set: "discovery.domain=null", wantErr: "needs a domain"},
 		{name: "a token must be whole", set: announce[:len(announce)-1], wantErr: "discovery.token: the join token is cut short"},
 		{name: "a domain must be one", set: announce + ",discovery.domain=https://example.test", wantErr: "not a domain name"},
+		{name: "and one that the operator takes", set: announce + ",discovery.domain=clusters-.example.test", wantErr: "not a domain name"},
 		{name: "a name must be a cluster's", set: announce + ",discovery.name=a.b", wantErr: "discovery.name"},
 		{name: "only a worker announces itself", set: announce + ",modules.worker.enabled=false", wantErr: "modules.worker.enabled=true"},
 		{name: "and only with the discovery module", set: announce + ",modules.discovery.enabled=false", wantErr: "modules.discovery.enabled=true"},

@@ -23,8 +23,6 @@ const (
 	tokenSecret = "skein-join-token"
 	tokenField  = "token"
 
-	// annotationJoinedWith names, on the hub's credential, the token that earned it.
-	annotationJoinedWith = "skein.dev/joined-with"
 	// spentPrefix and a token's name make an annotation of the identity's Secret, which outlives the credential.
 	spentPrefix = "spent.skein.dev/"
 )
@@ -47,7 +45,7 @@ func (s store) Token(ctx context.Context) (token.Token, error) {
 }
 
 // Standing reads past the cache, because a hub asks again the moment that it has delivered.
-// It also finishes a Join that was cut short.
+// A member spends whatever token it has for its project, however it joined, or leaving would undo itself.
 func (s store) Standing(ctx context.Context, t token.Token) (handshake.Standing, error) {
 	credential, self := systemSecret(v1alpha1.HubSecretName), systemSecret(identity.SecretName)
 	for _, secret := range []*corev1.Secret{credential, self} {
@@ -57,7 +55,7 @@ func (s store) Standing(ctx context.Context, t token.Token) (handshake.Standing,
 	}
 	name := token.Name(t.PublicKey())
 	standing := handshake.Standing{Held: handshake.Credential(credential.Data).Membership(), Spent: metav1.HasAnnotation(self.ObjectMeta, spentPrefix+name)}
-	if !standing.Spent && credential.Annotations[annotationJoinedWith] == name {
+	if !standing.Spent && standing.Held.Project == t.Project {
 		standing.Spent = true
 		return standing, s.spend(ctx, name)
 	}
@@ -65,19 +63,18 @@ func (s store) Standing(ctx context.Context, t token.Token) (handshake.Standing,
 }
 
 func (s store) Join(ctx context.Context, t token.Token, c handshake.Credential) error {
-	name := token.Name(t.PublicKey())
 	// A rotated token that an earlier membership left behind would be tried before the new one.
 	if err := s.GetClient().Delete(ctx, systemSecret(v1alpha1.SavedTokenName)); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("drop the token of an earlier hub: %w", err)
 	}
 	secret := systemSecret(v1alpha1.HubSecretName)
-	secret.Annotations, secret.Data = map[string]string{annotationJoinedWith: name}, c
+	secret.Data = c
 	if err := s.GetClient().Create(ctx, secret); apierrors.IsAlreadyExists(err) {
 		return handshake.ErrNotFree
 	} else if err != nil {
 		return fmt.Errorf("save the hub's credential: %w", err)
 	}
-	return s.spend(ctx, name)
+	return s.spend(ctx, token.Name(t.PublicKey()))
 }
 
 func (s store) spend(ctx context.Context, name string) error {

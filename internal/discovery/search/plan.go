@@ -139,6 +139,9 @@ func (s snapshot) judgeWorker(v verdict, seen sighting) verdict {
 		return v.with(stateNameTaken, "the project has another cluster called %s; give this one another discovery.name, or first remove that one with `skein leave`", seen.Name)
 	case !cluster.DeletionTimestamp.IsZero():
 		return v.with(stateLeaving, "its Cluster is being deleted")
+	case cluster.Status.Reported && !cluster.CreationTimestamp.Before(&joinToken.CreationTimestamp):
+		// That it has no credential is only its own word, and the hub may have revoked one.
+		return v.with(stateTokenSpent, "its Cluster has had a credential already; for another, it needs a new token from `skein token create`")
 	case cluster.Status.SecretName == "":
 		return v.with(v1alpha1.TargetJoining, "the hub is making its credential; if this lasts, see the status of Cluster %s", seen.Name)
 	}
@@ -153,8 +156,10 @@ func (s snapshot) judgeWorker(v verdict, seen sighting) verdict {
 func (s snapshot) judgeMember(v verdict, seen sighting) verdict {
 	cluster := s.clusters[seen.Held.Cluster]
 	// A Cluster that `skein join` made has no ID, and one restored from a backup has a new UID.
-	if cluster == nil || seen.Held.Project != s.project || discoveryID(cluster) != seen.ID && !issuedFor(seen.Held, cluster) {
-		return v.with(stateJoinedElsewhere, "it has the credential of another hub or project, or of a Cluster that is gone; to move it here, run `skein leave` on it")
+	// Anyone can claim a UID, so that does not outweigh another ID unless a token comes with it.
+	if cluster == nil || seen.Held.Project != s.project ||
+		discoveryID(cluster) != seen.ID && (!issuedFor(seen.Held, cluster) || discoveryID(cluster) != "" && s.tokens[seen.TokenKey] == nil) {
+		return v.with(stateJoinedElsewhere, "it has the credential of another hub or project, or of a Cluster that is gone; to move it here, run `skein leave` on it, and then give it a new token")
 	}
 	v.Cluster, v.State, v.member = cluster.Name, v1alpha1.TargetJoined, true
 	if !cluster.DeletionTimestamp.IsZero() {
@@ -180,14 +185,14 @@ func (s snapshot) judgeNewcomer(v verdict) verdict {
 // hasJoined reports whether a line of the last status stands for one of the project's Clusters.
 func (s snapshot) hasJoined(line v1alpha1.SearchTarget) bool {
 	cluster := s.clusters[line.Cluster]
+	remembered := line.State == v1alpha1.TargetJoined || line.State == stateVanished || strings.HasPrefix(line.Message, staysJoined)
 	switch {
 	case cluster == nil:
 		return false
 	case discoveryID(cluster) != "":
-		return discoveryID(cluster) == line.ID
+		return discoveryID(cluster) == line.ID && (remembered || cluster.Status.Reported)
 	}
-	// `skein join` made this one, so only the line itself remembers.
-	return line.State == v1alpha1.TargetJoined || line.State == stateVanished || strings.HasPrefix(line.Message, staysJoined)
+	return remembered // `skein join` made this one, so only the line itself knows
 }
 
 func discoveryID(c *v1alpha1.Cluster) string { return c.Annotations[v1alpha1.AnnotationDiscoveryID] }

@@ -62,6 +62,7 @@ func TestPlan(t *testing.T) {
 		expires  = func(s *snapshot) { s.now = s.now.Add(time.Second) }
 		revoked  = func(s *snapshot) { clear(s.tokens) }
 		deleted  = func(s *snapshot) { s.clusters["north"].DeletionTimestamp = &metav1.Time{Time: s.now} }
+		reported = func(s *snapshot) { s.clusters["north"].Status.Reported = true }
 		noRecord = func(s *snapshot) { s.sightings = nil }
 		unasked  = func(s *snapshot) { s.sightings[0] = sighting{target: "north.test"} }
 		wasThere = func(s *snapshot) {
@@ -84,6 +85,8 @@ func TestPlan(t *testing.T) {
 		{"a Cluster with its ID is owed", edits{ours}, "Joining deliver"},
 		{"but not before it has a Secret", edits{ours, func(s *snapshot) { s.clusters["north"].Status.SecretName = "" }}, "Joining"},
 		{"nor once the token is revoked", edits{ours, revoked}, "UnknownToken"},
+		{"nor twice for one token", edits{ours, reported}, "TokenSpent"},
+		{"though again for a newer one", edits{ours, reported, func(s *snapshot) { s.tokens["key"].CreationTimestamp.Time = s.now }}, "Joining deliver"},
 		{"nor while it is deleted", edits{ours, deleted}, "Leaving"},
 		{"a Cluster with another ID is not its own", edits{hasCluster("other")}, "NameTaken"},
 		{"nor is one with none", edits{hasCluster("")}, "NameTaken"},
@@ -91,6 +94,7 @@ func TestPlan(t *testing.T) {
 		{"a member may have joined by hand", edits{hasCluster(""), holds("demo", "uid-rejoined")}, "Joined member"},
 		{"a member outlasts a restore", edits{ours, holds("demo", "earlier")}, "Joined member"},
 		{"a namesake on another hub is no member", edits{hasCluster("other"), holds("demo", "foreign")}, "JoinedElsewhere"},
+		{"nor is a stranger who knows the Cluster's UID", edits{hasCluster("other"), holds("demo", "uid"), revoked}, "JoinedElsewhere"},
 		{"nor is one in another project", edits{ours, holds("other", "uid")}, "JoinedElsewhere"},
 		{"a deleted Cluster is not made again", edits{holds("demo", "uid")}, "JoinedElsewhere"},
 		{"a relayed proof gets nothing", edits{ours, fails("id", handshake.ErrBadProof)}, "BadProof"},
@@ -98,6 +102,7 @@ func TestPlan(t *testing.T) {
 		{"a member without records stays", edits{ours, wasThere, noRecord}, "Vanished"},
 		{"so does a silent one that joined by hand", edits{hasCluster(""), wasThere, fails("", handshake.ErrSilent)}, "Unreachable member"},
 		{"and one that joined by hand and has no records", edits{hasCluster(""), wasThere, noRecord}, "Vanished"},
+		{"but not one that never had its credential", edits{ours, wasThere, noRecord, func(s *snapshot) { s.domain.Status.Targets[0].State = "Joining" }}, ""},
 		{"until its Cluster goes", edits{wasThere, noRecord}, ""},
 		{"an impostor does not hide a member", edits{ours, wasThere, fails("other", handshake.ErrWrongHub)}, "WrongHub, Vanished"},
 		{"a member may move", edits{ours, wasThere, holds("demo", "uid"), func(s *snapshot) { s.sightings[0].target = "new.test" }}, "Joined member"},
