@@ -34,6 +34,9 @@ const (
 	// AnnotationDNS publishes the hostnames of a Gateway's routes if it is "true", and keeps any source object out of DNS if it is "false".
 	// With "shared", Gateways in several clusters publish one hostname together, and it fails over among them.
 	AnnotationDNS = "skein.dev/dns"
+	// ConditionServing on a Gateway says whether any proxy takes requests, and so whether it belongs in a shared hostname.
+	// Programmed cannot say that: it is also false while a change is on its way, or one proxy of many is in trouble.
+	ConditionServing = "skein.dev/Serving"
 	// AnnotationDrain takes a Gateway's addresses out of its shared hostnames, if it is "true".
 	AnnotationDrain = "skein.dev/drain"
 

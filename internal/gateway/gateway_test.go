@@ -24,7 +24,6 @@ import (
 	mcsv1beta1 "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
 	"github.com/skein-project/skein/api/v1alpha1"
-	"github.com/skein-project/skein/internal/gateway/graph"
 	"github.com/skein-project/skein/internal/gateway/provision"
 	"github.com/skein-project/skein/internal/gateway/routing"
 	"github.com/skein-project/skein/internal/kube"
@@ -131,7 +130,7 @@ func restartWritesNothing(t *testing.T, r *rig) {
 }
 
 func servingFollowsThePods(t *testing.T, r *rig) {
-	const serving = string(graph.ConditionServing)
+	const serving = v1alpha1.ConditionServing
 	gw := r.gateway("edge", 80)
 	r.awaitGateway(gw, serving, "NoReadyPod")
 	r.bringUp(gw)
@@ -210,7 +209,7 @@ func invalidGatewayKeepsItsAddress(t *testing.T, r *rig) {
 	r.patch(gw, "spec: {gatewayClassName: other}")
 	r.awaitGone(svc)
 	r.await(gw, func() bool {
-		return meta.FindStatusCondition(gw.Status.Conditions, string(graph.ConditionServing)) == nil
+		return meta.FindStatusCondition(gw.Status.Conditions, v1alpha1.ConditionServing) == nil
 	})
 }
 

@@ -97,7 +97,7 @@ func (r *gatewayReconciler) sync(ctx context.Context, gw *gatewayv1.Gateway) err
 	case err != nil:
 		return err
 	case !graph.Ours(class):
-		meta.RemoveStatusCondition(&gw.Status.Conditions, string(graph.ConditionServing)) // its new controller would leave it
+		meta.RemoveStatusCondition(&gw.Status.Conditions, v1alpha1.ConditionServing) // its new controller would leave it
 		return errors.Join(r.removeProxies(ctx, gw), r.removeOwned(ctx, gw, &corev1.Service{}))
 	}
 	state, reports, current := r.view.gateway(gw)
@@ -132,7 +132,7 @@ func (r *gatewayReconciler) suspend(ctx context.Context, gw *gatewayv1.Gateway) 
 	}
 	setStatus(gw, gatewayv1.GatewayStatus{
 		Addresses:  gw.Status.Addresses,
-		Conditions: []metav1.Condition{pending(gatewayv1.GatewayConditionAccepted), pending(gatewayv1.GatewayConditionProgrammed), pending(graph.ConditionServing)},
+		Conditions: []metav1.Condition{pending(gatewayv1.GatewayConditionAccepted), pending(gatewayv1.GatewayConditionProgrammed), pending(v1alpha1.ConditionServing)},
 	})
 	return r.removeProxies(ctx, gw)
 }

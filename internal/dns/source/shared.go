@@ -17,9 +17,6 @@ import (
 // Each has a record of its own, because each is withdrawn on its own.
 const annotationGateway = "skein.dev/dns-gateway"
 
-// conditionServing is on Skein's own Gateways. Unlike Programmed, it stays true while a change is on its way.
-const conditionServing = "skein.dev/Serving"
-
 // shared reports whether an object is a Gateway that publishes its names together with others.
 func shared(obj metav1.Object) bool {
 	_, isGateway := obj.(*gatewayv1.Gateway)
@@ -29,7 +26,7 @@ func shared(obj metav1.Object) bool {
 // withdrawal says why a shared Gateway's addresses should leave their sets, if they should.
 func withdrawal(gw *gatewayv1.Gateway) v1alpha1.DNSOwnerState {
 	serving := cmp.Or(
-		meta.FindStatusCondition(gw.Status.Conditions, conditionServing),
+		meta.FindStatusCondition(gw.Status.Conditions, v1alpha1.ConditionServing),
 		meta.FindStatusCondition(gw.Status.Conditions, string(gatewayv1.GatewayConditionProgrammed)),
 		&metav1.Condition{})
 	switch {

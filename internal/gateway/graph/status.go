@@ -7,12 +7,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/gateway/routing"
 )
-
-// ConditionServing says whether any proxy takes requests, and so whether the Gateway belongs in a shared DNS name.
-// Programmed cannot say that: it is also false while a change is on its way, or one proxy of many is in trouble.
-const ConditionServing gatewayv1.GatewayConditionType = "skein.dev/Serving"
 
 // Deployed is what exists of a Gateway outside the graph.
 type Deployed struct {
@@ -52,9 +49,9 @@ func (gw Gateway) Status(d Deployed, old gatewayv1.GatewayStatus) gatewayv1.Gate
 // serving rests on the pods' readiness alone, which no restart of the operator and no change of a route disturbs.
 func (d Deployed) serving() metav1.Condition {
 	if d.ReadyPods == 0 {
-		return fails(ConditionServing, "NoReadyPod", "no pod of Deployment %s is ready", d.Name)
+		return fails(v1alpha1.ConditionServing, "NoReadyPod", "no pod of Deployment %s is ready", d.Name)
 	}
-	return holds(ConditionServing, "Serving", "a proxy takes requests")
+	return holds(v1alpha1.ConditionServing, "Serving", "a proxy takes requests")
 }
 
 // held is the Programmed condition, but for the address.
