@@ -31,7 +31,9 @@ type watcher struct {
 func (v *view) watch(ctx context.Context, mgr ctrl.Manager) error {
 	g, w := v.graph, &watcher{view: v, cache: mgr.GetCache()}
 	followRoutes := func(kind string) {
-		w.follow(ctx, routeKinds[kind], func(name graph.Name, obj client.Object) { g.SetRoute(graph.Ref{Kind: kind, Name: name}, graph.RouteOf(obj)) })
+		w.follow(ctx, routeKinds[kind], func(name graph.Name, obj client.Object) {
+			g.SetRoute(graph.Ref{Kind: kind, Name: name}, graph.RouteOf(obj))
+		})
 	}
 	follow(ctx, w, g.SetClass)
 	follow(ctx, w, g.SetGateway)
@@ -98,7 +100,9 @@ func (w *watcher) follow(ctx context.Context, example client.Object, set func(gr
 }
 
 func (v *view) handler(set func(graph.Name, client.Object)) toolscache.ResourceEventHandler {
-	put := func(obj any) { v.edit(func() { set(client.ObjectKeyFromObject(obj.(client.Object)), obj.(client.Object)) }) }
+	put := func(obj any) {
+		v.edit(func() { set(client.ObjectKeyFromObject(obj.(client.Object)), obj.(client.Object)) })
+	}
 	return toolscache.ResourceEventHandlerFuncs{
 		AddFunc:    put,
 		UpdateFunc: func(_, obj any) { put(obj) },

@@ -30,7 +30,6 @@ const (
 	stateTokenSpent      = "TokenSpent"
 	stateJoinedElsewhere = "JoinedElsewhere"
 	stateNameTaken       = "NameTaken"
-	stateJoining         = "Joining"
 	stateLeaving         = "Leaving"
 	stateVanished        = "Vanished"
 )
@@ -140,22 +139,27 @@ func (s snapshot) judgeWorker(v verdict, seen sighting) verdict {
 		return v.with(stateNameTaken, "the project has another cluster called %s; give this one another discovery.name, or first remove that one with `skein leave`", seen.Name)
 	case !cluster.DeletionTimestamp.IsZero():
 		return v.with(stateLeaving, "its Cluster is being deleted")
+	case cluster.Status.Reported && !cluster.CreationTimestamp.Before(&joinToken.CreationTimestamp):
+		// That it has no credential is only its own word, and the hub may have revoked one.
+		return v.with(stateTokenSpent, "its Cluster has had a credential already; for another, it needs a new token from `skein token create`")
 	case cluster.Status.SecretName == "":
-		return v.with(stateJoining, "the hub is making its credential; if this lasts, see the status of Cluster %s", seen.Name)
+		return v.with(v1alpha1.TargetJoining, "the hub is making its credential; if this lasts, see the status of Cluster %s", seen.Name)
 	}
 	v.owed = cluster
 	if seen.undelivered != nil {
-		return v.with(stateJoining, "its credential could not be delivered: %v", seen.undelivered)
+		return v.with(v1alpha1.TargetJoining, "its credential could not be delivered: %v", seen.undelivered)
 	}
-	return v.with(stateJoining, "the hub is delivering its credential")
+	return v.with(v1alpha1.TargetJoining, "the hub is delivering its credential")
 }
 
 // judgeMember decides about a worker that has a credential. Its token no longer matters.
 func (s snapshot) judgeMember(v verdict, seen sighting) verdict {
 	cluster := s.clusters[seen.Held.Cluster]
 	// A Cluster that `skein join` made has no ID, and one restored from a backup has a new UID.
-	if cluster == nil || seen.Held.Project != s.project || discoveryID(cluster) != seen.ID && !issuedFor(seen.Held, cluster) {
-		return v.with(stateJoinedElsewhere, "it has the credential of another hub or project, or of a Cluster that is gone; to move it here, run `skein leave` on it")
+	// Anyone can claim a UID, so that does not outweigh another ID unless a token comes with it.
+	if cluster == nil || seen.Held.Project != s.project ||
+		discoveryID(cluster) != seen.ID && (!issuedFor(seen.Held, cluster) || discoveryID(cluster) != "" && s.tokens[seen.TokenKey] == nil) {
+		return v.with(stateJoinedElsewhere, "it has the credential of another hub or project, or of a Cluster that is gone; to move it here, run `skein leave` on it, and then give it a new token")
 	}
 	v.Cluster, v.State, v.member = cluster.Name, v1alpha1.TargetJoined, true
 	if !cluster.DeletionTimestamp.IsZero() {
@@ -171,7 +175,7 @@ func (s snapshot) judgeNewcomer(v verdict) verdict {
 	switch {
 	case spec.Autojoin, i >= 0 && cmp.Or(strings.ToLower(strings.TrimSpace(spec.Approved[i].ID)), v.ID) == v.ID:
 		v.admit = true
-		return v.with(stateJoining, "the hub is making its Cluster")
+		return v.with(v1alpha1.TargetJoining, "the hub is making its Cluster")
 	case i >= 0:
 		return v.with(v1alpha1.TargetAwaitingApproval, "spec.approved gives its name to another ID; if this is the cluster you meant, run `skein approve %s --project %s`", v.Cluster, s.project)
 	}
@@ -181,14 +185,14 @@ func (s snapshot) judgeNewcomer(v verdict) verdict {
 // hasJoined reports whether a line of the last status stands for one of the project's Clusters.
 func (s snapshot) hasJoined(line v1alpha1.SearchTarget) bool {
 	cluster := s.clusters[line.Cluster]
+	remembered := line.State == v1alpha1.TargetJoined || line.State == stateVanished || strings.HasPrefix(line.Message, staysJoined)
 	switch {
 	case cluster == nil:
 		return false
 	case discoveryID(cluster) != "":
-		return discoveryID(cluster) == line.ID
+		return discoveryID(cluster) == line.ID && (remembered || cluster.Status.Reported)
 	}
-	// `skein join` made this one, so only the line itself remembers.
-	return line.State == v1alpha1.TargetJoined || line.State == stateVanished || strings.HasPrefix(line.Message, staysJoined)
+	return remembered // `skein join` made this one, so only the line itself knows
 }
 
 func discoveryID(c *v1alpha1.Cluster) string { return c.Annotations[v1alpha1.AnnotationDiscoveryID] }

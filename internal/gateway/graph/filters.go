@@ -122,7 +122,9 @@ func escapePath(text string) string {
 	})
 }
 
-func texts[T ~string](values []T) []string { return each(values, func(v T) string { return string(v) }) }
+func texts[T ~string](values []T) []string {
+	return each(values, func(v T) string { return string(v) })
+}
 
 func corsOf(spec *gatewayv1.HTTPCORSFilter) *routing.CORS {
 	return &routing.CORS{

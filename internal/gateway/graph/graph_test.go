@@ -169,7 +169,7 @@ func TestAChangeTouchesOnlyItsOwnKeys(t *testing.T) {
 		w.set(route(i))
 	}
 	for _, tc := range []struct {
-		change       string
+		change        string
 		keys, objects int
 	}{
 		{route(500), 3, 2},

@@ -36,7 +36,9 @@ func secretWith(name string, pairs ...string) string {
 	return "Secret " + name + " data: {" + strings.Join(data, ", ") + "}"
 }
 
-func certificateIn(name string) string { return secretWith(name, "tls.crt", certificatePEM, "tls.key", keyPEM) }
+func certificateIn(name string) string {
+	return secretWith(name, "tls.crt", certificatePEM, "tls.key", keyPEM)
+}
 
 var authority = fmt.Sprintf("ConfigMap shop/ca data: {ca.crt: %q}", certificatePEM)
 

@@ -45,7 +45,9 @@ func (g *Graph) ListenerSet(spec *gatewayv1.ListenerSet) (ListenerSet, bool) {
 }
 
 // ListenerSets returns the sets that name a Gateway.
-func (g *Graph) ListenerSets(gateway Name) []Name { return slices.Collect(maps.Keys(g.setsOf[gateway])) }
+func (g *Graph) ListenerSets(gateway Name) []Name {
+	return slices.Collect(maps.Keys(g.setsOf[gateway]))
+}
 
 func gatewayOf(set *gatewayv1.ListenerSet) (Name, bool) {
 	if set == nil {

@@ -53,7 +53,9 @@ func sharePorts(parents []*parent) []routing.Port {
 		markOverlaps(byHost)
 		ports = append(ports, portOf(slices.Collect(maps.Values(byHost))))
 	}
-	slices.SortFunc(ports, func(a, b routing.Port) int { return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.Protocol, b.Protocol)) })
+	slices.SortFunc(ports, func(a, b routing.Port) int {
+		return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.Protocol, b.Protocol))
+	})
 	return ports
 }
 

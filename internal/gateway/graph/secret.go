@@ -37,7 +37,9 @@ type secret struct {
 	Ref
 }
 
-func (s secret) key() string { return routing.SecretKey(string(s.use), s.Kind, s.Namespace, s.Name.Name) }
+func (s secret) key() string {
+	return routing.SecretKey(string(s.use), s.Kind, s.Namespace, s.Name.Name)
+}
 
 func keysOf(secrets []secret) (keys []string) {
 	for _, s := range secrets {
