@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os"
@@ -19,6 +20,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/skein-project/skein/internal/gateway/routing"
 )
 
 // patience is how long nginx has to start, reload or answer.
@@ -85,9 +88,24 @@ func (p *Process) Done() <-chan struct{} { return p.done }
 // Err says how nginx exited. Call it only once Done is closed.
 func (p *Process) Err() error { return p.err }
 
-// Listen makes nginx listen on these ports and no others. A change is a reload,
+// WriteMetrics writes the routes' metrics as Prometheus text. It is safe beside the other methods.
+func (p *Process) WriteMetrics(ctx context.Context, w io.Writer) error {
+	text, err := p.call(ctx, http.MethodGet, "/metrics", nil)
+	if err == nil {
+		_, err = w.Write(text)
+	}
+	return err
+}
+
+// Configure gives nginx a Gateway's ports and settings. A change is a reload,
 // which keeps the table and lets open connections finish.
-func (p *Process) Listen(ctx context.Context, ports []int32) error {
+func (p *Process) Configure(ctx context.Context, gw routing.Gateway) error {
+	var ports []int32
+	for _, port := range gw.Ports {
+		if port.Protocol == routing.HTTP {
+			ports = append(ports, port.Number)
+		}
+	}
 	if p.loaded && slices.Equal(ports, p.ports) {
 		return nil
 	}
