@@ -34,6 +34,11 @@ var preloaded = []string{"lab/pause", "lab/echo", "lab/tools"}
 var standIns = map[string]string{
 	"alpine/socat:1.7.4.4":    "lab/tools",
 	"nicolaka/netshoot:v0.15": "lab/tools",
+
+	"coredns/coredns:v1.12.2":             "lab/coredns",
+	"gateway-api/echo-basic:v1.5.1":       "lab/echo",
+	"gateway-api/echo-basic:v1.6.0-dev.2": "lab/echo",
+	"gateway-api/echo-basic:v1.6.0-dev.3": "lab/echo",
 }
 
 func imageSpecs(box *toolbox.Box) []image.Spec {

@@ -1,6 +1,7 @@
 // Package balancer is the lab's cloud load balancer. It gives each Service of
-// type LoadBalancer an address, and has that routed to one node, where
-// kube-proxy takes over.
+// type LoadBalancer an address, the one in spec.loadBalancerIP if that is set,
+// and has it routed to one node, where kube-proxy takes over. So it serves every
+// protocol, and any mix of them.
 //
 // Like a cloud's, it stands outside the cluster: it moves off a node that is
 // off or cut at once, even while the API server is down. plan.go decides.
@@ -133,22 +134,26 @@ func (b *Balancer) apply(ctx context.Context, v *view, objects []*corev1.Service
 	default:
 	}
 	for _, svc := range objects {
-		if p, ok := l.places[string(svc.UID)]; ok {
-			if err := v.publish(ctx, svc, p.address); err != nil {
-				return err
-			}
+		if err := v.publish(ctx, svc, l.places[string(svc.UID)].address); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+// publish writes the address to the Service's status. The zero address clears it.
 func (v *view) publish(ctx context.Context, svc *corev1.Service, address netip.Addr) error {
-	if have := svc.Status.LoadBalancer.Ingress; len(have) == 1 && have[0].IP == address.String() {
+	have := svc.Status.LoadBalancer.Ingress
+	ingress, current := "null", len(have) == 0
+	if address.IsValid() {
+		ingress, current = fmt.Sprintf(`[{"ip":%q}]`, address), len(have) == 1 && have[0].IP == address.String()
+	}
+	if current {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q},"status":{"loadBalancer":{"ingress":[{"ip":%q}]}}}`, svc.UID, address)
+	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q},"status":{"loadBalancer":{"ingress":%s}}}`, svc.UID, ingress)
 	if _, err := v.client.CoreV1().Services(svc.Namespace).Patch(ctx, svc.Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status"); err != nil {
 		return fmt.Errorf("publish the address of %s/%s: %w", svc.Namespace, svc.Name, err)
 	}
@@ -184,6 +189,7 @@ func (v *view) describe(objects []*corev1.Service) []service {
 			id:      string(svc.UID),
 			local:   svc.Spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal,
 			readyOn: readyOn[types.NamespacedName{Namespace: svc.Namespace, Name: svc.Name}],
+			wants:   svc.Spec.LoadBalancerIP,
 		}
 	}
 	return services

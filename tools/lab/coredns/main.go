@@ -1,5 +1,6 @@
-// Command coredns is CoreDNS with only the plugins that a cluster's Corefile
-// uses. The full program links every cloud's SDK, and takes minutes to build.
+// Command coredns is CoreDNS with only the plugins that a cluster's Corefile and
+// Gateway API's suite use. The full program links every cloud's SDK, and takes
+// minutes to build.
 package main
 
 import (
@@ -19,6 +20,7 @@ import (
 	_ "github.com/coredns/coredns/plugin/reload"
 	_ "github.com/coredns/coredns/plugin/rewrite"
 	_ "github.com/coredns/coredns/plugin/template"
+	_ "github.com/coredns/coredns/plugin/whoami"
 )
 
 func main() { coremain.Run() }
