@@ -3,12 +3,16 @@
 // An API server does not enforce the format int32, and takes times that
 // time.Parse refuses. One such object would fail every list of its kind, and so
 // let any user stop a controller for all.
+//
+// It also shortens a CRD that embeds Kubernetes' own types, whose descriptions
+// would fill much of the one Secret that holds a Helm release.
 package main
 
 import (
 	"fmt"
 	"math"
 	"os"
+	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -16,7 +20,15 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-const timePattern = `^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$`
+const (
+	timePattern = `^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$`
+	// The generated pattern takes exponents such as 1.5, which do not parse, and 999999999, which takes minutes.
+	quantityPattern = `^[+-]?(\d{1,19}(\.\d{0,9})?|\.\d{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$`
+
+	// A CRD of more than largeBytes keeps descriptions only to describedDepth.
+	largeBytes     = 128 << 10
+	describedDepth = 5
+)
 
 func main() {
 	for _, path := range os.Args[1:] {
@@ -37,7 +49,11 @@ func rewrite(path string) error {
 		return err
 	}
 	for _, version := range crd.Spec.Versions {
-		bound(version.Schema.OpenAPIV3Schema)
+		walk(version.Schema.OpenAPIV3Schema, 0, func(schema *apiextensionsv1.JSONSchemaProps, depth int) {
+			if bound(schema); len(text) > largeBytes && depth > describedDepth {
+				schema.Description = ""
+			}
+		})
 	}
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&crd)
 	if err != nil {
@@ -51,23 +67,33 @@ func rewrite(path string) error {
 }
 
 func bound(schema *apiextensionsv1.JSONSchemaProps) {
-	if schema.Format == "int32" && schema.Minimum == nil {
+	isQuantity := schema.XIntOrString && strings.Contains(schema.Pattern, "[KMGTPE]i")
+	isInt32 := schema.Format == "int32" || schema.XIntOrString && !isQuantity
+	if isInt32 && schema.Minimum == nil {
 		schema.Minimum = new(float64(math.MinInt32))
 	}
-	if schema.Format == "int32" && schema.Maximum == nil {
+	if isInt32 && schema.Maximum == nil {
 		schema.Maximum = new(float64(math.MaxInt32))
+	}
+	if isQuantity {
+		schema.Pattern = quantityPattern
 	}
 	if schema.Format == "date-time" {
 		schema.Pattern = timePattern
 	}
+}
+
+// walk visits a schema and all within it. Depth is the number of fields that lead there.
+func walk(schema *apiextensionsv1.JSONSchemaProps, depth int, visit func(*apiextensionsv1.JSONSchemaProps, int)) {
+	visit(schema, depth)
 	for name, property := range schema.Properties {
-		bound(&property)
+		walk(&property, depth+1, visit)
 		schema.Properties[name] = property
 	}
 	if schema.Items != nil {
-		bound(schema.Items.Schema)
+		walk(schema.Items.Schema, depth, visit)
 	}
 	if more := schema.AdditionalProperties; more != nil && more.Schema != nil {
-		bound(more.Schema)
+		walk(more.Schema, depth, visit)
 	}
 }

@@ -248,7 +248,7 @@ spec:
                               - type: string
                               description: Specifies the output format of the exposed
                                 resources, defaults to "1"
-                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              pattern: ^[+-]?(\d{1,19}(\.\d{0,9})?|\.\d{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
                               x-kubernetes-int-or-string: true
                             resource:
                               description: 'Required: resource to select'
