@@ -52,7 +52,7 @@ func TestAttachment(t *testing.T) {
 		{"nor does another kind's", "shop/r", `parentRefs: [{name: edge, kind: ListenerSet}]`, "", ""},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			w := newWorld(class, gateway, `Namespace /guest metadata: {labels: {edge: ok}}`, routeWith(tc.route, tc.spec))
+			w := newWorld(class, gateway, `Namespace /guest metadata: {labels: {edge: ok}}`, routeWith(tc.route, tc.spec+", rules: [{}]"))
 			got, _, _ := strings.Cut(reasons(w.conditions("HTTPRoute "+tc.route)...), " ")
 			if sites := strings.Join(w.keys("host "), ", "); got != tc.want || sites != tc.sites {
 				t.Errorf("got %s on %q, want %s on %q", got, sites, tc.want, tc.sites)
