@@ -1,10 +1,8 @@
 package toolbox
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -38,22 +36,12 @@ func kubernetesTool(c cache.Cache, source string) tool {
 }
 
 func fetchKubernetes(ctx context.Context, dir string) error {
-	work := filepath.Join(dir, "micromamba")
-	prefix := filepath.Join(work, "prefix")
-	cmd := exec.CommandContext(ctx, "micromamba", "create", "--yes", "--quiet", "--root-prefix", work, "--prefix", prefix,
-		"--override-channels", "--channel", "conda-forge",
+	err := fetchConda(ctx, dir, kubernetesPrograms,
 		"kubernetes-server=="+KubernetesVersion, "kubernetes-node=="+KubernetesVersion, "kubernetes-client=="+KubernetesVersion)
-	// Left alone, micromamba keeps packages and a list of prefixes in the home directory.
-	cmd.Env = append(cmd.Environ(), "CONDA_PKGS_DIRS="+filepath.Join(work, "pkgs"), "XDG_CACHE_HOME="+work, "MAMBA_REGISTER_ENVS=false")
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("micromamba: %w\n%s\ntake micromamba off PATH to build Kubernetes from source instead", err, bytes.TrimSpace(out))
+	if err != nil {
+		return fmt.Errorf("%w\ntake micromamba off PATH to build Kubernetes from source instead", err)
 	}
-	for _, name := range kubernetesPrograms {
-		if err := os.Rename(filepath.Join(prefix, "bin", name), filepath.Join(dir, name)); err != nil {
-			return err
-		}
-	}
-	return os.RemoveAll(work)
+	return nil
 }
 
 func buildKubernetes(ctx context.Context, source, dir string) error {

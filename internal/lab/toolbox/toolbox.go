@@ -4,8 +4,8 @@
 // After [Setup], bin/ in that directory holds programs that run on the host,
 // and roots/image holds the files of Skein's image, without skeind.
 //
-// The catalogue is the function tools, below. Each other file is one source:
-// debian.go, kubernetes.go, gobuild.go and moto.go.
+// The catalogue is the function tools, below. Each other file is one source,
+// such as debian.go, conda.go and gobuild.go, or one tool.
 package toolbox
 
 import (
@@ -35,13 +35,14 @@ type Group string
 
 // The groups. Each includes what it shares with another.
 const (
-	Lint Group = "lint" // luacheck
-	Test Group = "test" // an API server, BIND, nginx and clients, for tests on the host
-	Lab  Group = "lab"  // all that the lab's machines and images are made of
+	Lint  Group = "lint"  // luacheck
+	Test  Group = "test"  // an API server, BIND, nginx and clients, for tests on the host
+	Lab   Group = "lab"   // all that the lab's machines and images are made of
+	Bench Group = "bench" // Traefik, which the gateway benchmark needs beside Test
 )
 
 // Groups returns every group.
-func Groups() []Group { return []Group{Lint, Test, Lab} }
+func Groups() []Group { return []Group{Lint, Test, Lab, Bench} }
 
 // In reports whether g is among the chosen groups. To choose none is to choose all.
 func (g Group) In(chosen []Group) bool { return len(chosen) == 0 || slices.Contains(chosen, g) }
@@ -84,7 +85,7 @@ func tools(box *Box, source string) ([]tool, error) {
 	box.Kubernetes, box.Programs, box.GatewayCRDs, box.MachineRoot = kubernetes.entry, programs.entry, crds.entry, machine.entry
 
 	return []tool{
-		kubernetes, programs, crds, machine, image, motoTool(box.Cache),
+		kubernetes, programs, crds, machine, image, motoTool(box.Cache), traefikTool(box.Cache),
 		box.hostTool("host", "etcd, BIND and network tools", hostRoot(), hostPrograms(), Test, Lab),
 		box.powerDNSTool(),
 		box.hostTool("lint", "luacheck", lintRoot(), lintPrograms(), Lint),
