@@ -21,7 +21,7 @@ func Command() *cobra.Command {
 	var gateway string
 	cmd := &cobra.Command{
 		Use:   "proxy --gateway NAMESPACE/NAME",
-		Short: "Run nginx for a Gateway, and feed it routes",
+		Short: "Run nginx and the relay for a Gateway, and feed them routes",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			namespace, name, _ := strings.Cut(gateway, "/")
@@ -33,15 +33,17 @@ func Command() *cobra.Command {
 				return fmt.Errorf("listen for probes: %w", err)
 			}
 			return Run(cmd.Context(), Options{
-				Gateway:     types.NamespacedName{Namespace: namespace, Name: name},
-				Operator:    net.JoinHostPort(routing.OperatorHost, strconv.Itoa(routing.OperatorPort)),
-				Certificate: []byte(os.Getenv(routing.CertificateVariable)),
-				TokenFile:   routing.TokenFile,
-				Health:      health,
-				Nginx:       nginx.ImageConfig(routing.WorkDir),
-				Linger:      5 * time.Second,
-				Grace:       30 * time.Second,
-				Log:         ctrl.Log.WithName("proxy"),
+				Gateway:         types.NamespacedName{Namespace: namespace, Name: name},
+				Operator:        net.JoinHostPort(routing.OperatorHost, strconv.Itoa(routing.OperatorPort)),
+				Certificate:     []byte(os.Getenv(routing.CertificateVariable)),
+				TokenFile:       routing.TokenFile,
+				SettingsFile:    routing.SettingsFile,
+				AgentConfigFile: routing.AgentConfigFile,
+				Health:          health,
+				Nginx:           nginx.ImageConfig(routing.WorkDir),
+				Linger:          5 * time.Second,
+				Grace:           30 * time.Second,
+				Log:             ctrl.Log.WithName("proxy"),
 			})
 		},
 	}

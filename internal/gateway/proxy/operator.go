@@ -25,7 +25,10 @@ const reportPause = 500 * time.Millisecond
 // operator is the proxy's end of the stream.
 type operator struct {
 	Options
-	client *http.Client
+	// With a new connection for each attempt, the Service sooner or later picks a replica that works.
+	tables *http.Client
+	// reports speaks HTTP/2, so that one connection to the leader carries report after report.
+	reports *http.Client
 }
 
 func newOperator(opts Options) (*operator, error) {
@@ -38,30 +41,32 @@ func newOperator(opts Options) (*operator, error) {
 		// A report's connection is silent, so only these probes notice that the leader's node has died.
 		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 5 * time.Second, Interval: 5 * time.Second, Count: 3},
 	}
-	return &operator{Options: opts, client: &http.Client{Transport: &http.Transport{
-		DialContext:         dialer.DialContext,
-		TLSClientConfig:     &tls.Config{RootCAs: roots, ServerName: routing.OperatorHost, MinVersion: tls.VersionTLS13},
-		TLSHandshakeTimeout: 10 * time.Second,
-		// With a new connection for each attempt, the Service sooner or later picks the leader.
-		DisableKeepAlives: true,
-	}}}, nil
+	client := func(lasting bool) *http.Client {
+		return &http.Client{Transport: &http.Transport{
+			DialContext:         dialer.DialContext,
+			TLSClientConfig:     &tls.Config{RootCAs: roots, ServerName: routing.OperatorHost, MinVersion: tls.VersionTLS13},
+			TLSHandshakeTimeout: 10 * time.Second,
+			DisableKeepAlives:   !lasting,
+			ForceAttemptHTTP2:   lasting,
+		}}
+	}
+	return &operator{Options: opts, tables: client(false), reports: client(true)}, nil
 }
 
 // follow keeps t in step with the operator until ctx ends. A lost stream leaves t as it is.
 func (o *operator) follow(ctx context.Context, t *table) {
 	var quietUntil time.Time
-	wire.Follower[routing.Entry]{
-		Client: o.client,
+	wire.Follower[json.RawMessage]{
+		Client: o.tables,
 		Request: func(ctx context.Context) (*http.Request, error) {
 			return o.request(ctx, http.MethodGet, routing.TablePath(o.Gateway.Namespace, o.Gateway.Name), nil)
 		},
-		Apply: func(update wire.Update[routing.Entry]) error {
+		Apply: func(update wire.Update[json.RawMessage]) error {
 			if update.Full {
 				o.Log.Info("Following the operator", "entries", len(update.Put))
 				quietUntil = time.Time{}
 			}
-			t.apply(update)
-			return nil
+			return t.apply(update)
 		},
 		Lost: func(err error) {
 			if now := time.Now(); now.After(quietUntil) {
@@ -74,6 +79,7 @@ func (o *operator) follow(ctx context.Context, t *table) {
 
 // report keeps the latest report standing with the leader until ctx ends.
 func (o *operator) report(ctx context.Context, reports <-chan routing.Report) {
+	defer o.reports.CloseIdleConnections()
 	withdraw := func() {}
 	defer func() { withdraw() }()
 	for {
@@ -95,6 +101,9 @@ func (o *operator) stand(ctx context.Context, report routing.Report) (withdraw f
 		wait.JitterUntilWithContext(ctx, func(ctx context.Context) {
 			// Being turned away by a standby is routine, and follow logs any other cause.
 			o.Log.V(1).Info("The report's request ended", "cause", o.post(ctx, report))
+			if ctx.Err() == nil {
+				o.reports.CloseIdleConnections() // the next may reach the leader
+			}
 		}, reportPause, 0.2, true)
 	})
 	return func() {
@@ -113,7 +122,7 @@ func (o *operator) post(ctx context.Context, report routing.Report) error {
 	if err != nil {
 		return err
 	}
-	resp, err := o.client.Do(req)
+	resp, err := o.reports.Do(req)
 	if err != nil {
 		return err
 	}

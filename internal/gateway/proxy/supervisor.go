@@ -2,43 +2,60 @@ package proxy
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
 
 	"github.com/skein-project/skein/internal/gateway/nginx"
+	"github.com/skein-project/skein/internal/gateway/relay"
 	"github.com/skein-project/skein/internal/gateway/routing"
 )
 
 // retryPause is the least time between two starts of nginx, and the time before a failed change is tried again.
 const retryPause = time.Second
 
-// supervisor keeps an nginx running, and holding the table.
+// portion is how many entries are decoded at once. It bounds the memory that a whole table takes on its way, here and in nginx.
+const portion = 500
+
+// supervisor keeps an nginx running, and both it and the relay holding the table.
 type supervisor struct {
 	config nginx.Config
 	grace  time.Duration
 	table  *table
+	relay  *relay.Relay
 	log    logr.Logger
 
-	// ready is whether nginx has been filled and listens.
+	// process is nil between two of them.
+	process atomic.Pointer[nginx.Process]
+	// ready is whether nginx and the relay have been filled, and listen.
 	ready atomic.Bool
 	// reports holds the latest report, until it is taken.
 	reports chan routing.Report
 	last    routing.Report
 }
 
-// run returns once ctx has ended and nginx has drained. It fails only if nginx
+// run returns once ctx has ended and all has drained. It fails only if nginx
 // has never started; later, exiting would lose the table.
 func (s *supervisor) run(ctx context.Context) error {
+	var draining sync.WaitGroup
+	defer draining.Wait()
+	drainRelay := sync.OnceFunc(func() { draining.Go(func() { s.relay.Drain(s.grace) }) })
+	defer drainRelay()
 	for first := true; ctx.Err() == nil; first = false {
 		earliest := time.After(retryPause)
 		p, err := nginx.Start(ctx, s.config)
 		if err == nil {
-			err = s.feed(ctx, p)
+			if err = s.feed(ctx, p); err == nil {
+				drainRelay()
+				p.Stop(s.grace)
+			}
 		} else if first && ctx.Err() == nil {
 			return err
 		}
@@ -54,8 +71,10 @@ func (s *supervisor) run(ctx context.Context) error {
 	return nil
 }
 
-// feed keeps one nginx up to date until it exits, or ctx ends and it has drained.
+// feed keeps one nginx up to date until it exits, which is an error, or ctx ends.
 func (s *supervisor) feed(ctx context.Context, p *nginx.Process) error {
+	s.process.Store(p)
+	defer s.process.Store(nil)
 	s.table.oweAll()
 	for {
 		var retry <-chan time.Time
@@ -74,7 +93,6 @@ func (s *supervisor) feed(ctx context.Context, p *nginx.Process) error {
 		case <-p.Done():
 			return p.Err()
 		case <-ctx.Done():
-			p.Stop(s.grace)
 			return nil
 		}
 	}
@@ -82,16 +100,15 @@ func (s *supervisor) feed(ctx context.Context, p *nginx.Process) error {
 
 // give stores a batch and only then opens its ports, so that a new port never answers 404 for want of its routes.
 func (s *supervisor) give(ctx context.Context, p *nginx.Process, b batch) error {
-	var refused []string
-	if len(b.put)+len(b.remove) > 0 {
-		var err error
-		if refused, err = p.Store(ctx, b.put, b.remove); err != nil {
-			s.table.owe(slices.AppendSeq(b.remove, maps.Keys(b.put))...)
-			return err
-		}
-		s.table.owe(refused...)
+	refused, err := s.store(ctx, p, b)
+	if err != nil {
+		s.table.owe(slices.AppendSeq(b.remove, maps.Keys(b.put))...)
+		return err
 	}
-	if err := p.Listen(ctx, b.gateway.Ports); err != nil {
+	s.table.owe(refused...)
+	// In this order, a port can move either way between the two.
+	s.relay.Release(b.gateway)
+	if err := errors.Join(p.Configure(ctx, b.gateway), s.relay.Listen(b.gateway)); err != nil {
 		return err
 	}
 	if len(refused) > 0 {
@@ -103,7 +120,35 @@ func (s *supervisor) give(ctx context.Context, p *nginx.Process, b batch) error 
 	return nil
 }
 
-// report logs and publishes the state of nginx, if it has changed.
+// store gives the relay each entry before nginx, and takes it away after, so that no errand names a key that the relay lacks.
+func (s *supervisor) store(ctx context.Context, p *nginx.Process, b batch) (refused []string, err error) {
+	keys := slices.Collect(maps.Keys(b.put))
+	routing.SortForStore(keys)
+	if len(keys) > portion {
+		defer debug.FreeOSMemory() // an idle proxy would hold the garbage for minutes
+	}
+	for more := len(keys)+len(b.remove) > 0; more; more = len(keys) > 0 {
+		n := min(len(keys), portion)
+		put, err := b.decode(keys[:n])
+		if err != nil {
+			return nil, err
+		}
+		var remove []string
+		if keys = keys[n:]; len(keys) == 0 {
+			remove = b.remove
+		}
+		s.relay.Put(put)
+		full, err := p.Store(ctx, put, remove)
+		if err != nil {
+			return nil, err
+		}
+		refused = append(refused, full...)
+	}
+	s.relay.Remove(b.remove)
+	return refused, nil
+}
+
+// report logs and publishes the state of the proxy, if it has changed.
 func (s *supervisor) report(holds routing.Version, problem error) {
 	report := routing.Report{Holds: holds}
 	if problem != nil {
@@ -114,9 +159,9 @@ func (s *supervisor) report(holds routing.Version, problem error) {
 	}
 	s.last = report
 	if problem != nil {
-		s.log.Error(problem, "nginx lacks the latest routes; trying again")
+		s.log.Error(problem, "The proxy lacks the latest routes; trying again")
 	} else {
-		s.log.Info("nginx holds the routes", "generation", holds.Generation)
+		s.log.Info("The proxy holds the routes", "generation", holds.Generation)
 	}
 	select {
 	case <-s.reports:
