@@ -75,8 +75,8 @@ conformance: $(if $(loopback),,machine) ## run the upstream suite SUITE; reports
 	go -C test/conformance/$(SUITE) test -c -o "$(CURDIR)/out/conformance/$(SUITE)/suite.test"
 	@$(if $(loopback),bin/skein lab setup test &&,$(in-lab)) env -C out/conformance/$(SUITE) "$(CURDIR)/test/conformance/$(SUITE)/run" $(ARGS)
 
-bench: build ## measure Skein beside its baselines: BENCH=hub, dns or azure
-	bin/skein lab setup test
+bench: build ## measure Skein beside its baselines: BENCH=hub, dns, azure or gateway
+	bin/skein lab setup test $(if $(filter gateway,$(BENCH)),bench)
 	go test -C test/bench -tags bench -timeout 30m -v -args -name='$(BENCH)' $(BENCHFLAGS)
 
 verify: build lint ## lint, vet, and check that generated files are up to date

@@ -18,9 +18,10 @@ import (
 )
 
 var benchmarks = map[string]func(*testing.T, *table){
-	"azure": benchAzure,
-	"dns":   benchDNS,
-	"hub":   benchHub,
+	"azure":   benchAzure,
+	"dns":     benchDNS,
+	"gateway": benchGateway,
+	"hub":     benchHub,
 }
 
 var chosen = flag.String("name", "", "the benchmark to run")

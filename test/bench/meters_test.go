@@ -5,6 +5,7 @@ package bench
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -39,9 +40,34 @@ func (p process) cpu(t *testing.T) (total time.Duration) {
 // peakMegabytes returns the most memory that the process has had resident.
 func (p process) peakMegabytes(t *testing.T) float64 {
 	t.Helper()
-	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p))
+	return p.megabytes(t, "status", "VmHWM")
+}
+
+// proportionalMegabytes returns the memory of the process and its descendants, with each shared
+// page divided among its users (PSS), and how much of that is pages of files.
+func (p process) proportionalMegabytes(t *testing.T) (total, files float64) {
+	t.Helper()
+	total, files = p.megabytes(t, "smaps_rollup", "Pss"), p.megabytes(t, "smaps_rollup", "Pss_File")
+	statuses, err := filepath.Glob("/proc/[0-9]*/status")
 	testenv.Must(t, err)
-	_, rest, _ := strings.Cut(string(text), "VmHWM:")
+	for _, path := range statuses {
+		if text, _ := os.ReadFile(path); strings.Contains(string(text), fmt.Sprintf("\nPPid:\t%d\n", p)) {
+			var child process
+			_, err := fmt.Sscanf(path, "/proc/%d/status", &child)
+			testenv.Must(t, err)
+			childTotal, childFiles := child.proportionalMegabytes(t)
+			total, files = total+childTotal, files+childFiles
+		}
+	}
+	return total, files
+}
+
+// megabytes reads a size from one of the process's files in /proc.
+func (p process) megabytes(t *testing.T, file, field string) float64 {
+	t.Helper()
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", p, file))
+	testenv.Must(t, err)
+	_, rest, _ := strings.Cut(string(text), "\n"+field+":")
 	var kibibytes float64
 	_, err = fmt.Sscan(rest, &kibibytes)
 	testenv.Must(t, err)

@@ -25,10 +25,16 @@ import (
 
 // startSkeind runs skeind until stop, or the test's end.
 func startSkeind(t *testing.T, env []string, args ...string) (p process, stop func()) {
+	cmd := exec.CommandContext(t.Context(), filepath.Join(root, "bin", "skeind"), args...)
+	cmd.Env = env
+	return start(t, cmd)
+}
+
+// start runs a command until stop, or the test's end.
+func start(t *testing.T, cmd *exec.Cmd) (p process, stop func()) {
 	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
 	testenv.Must(t, err)
-	cmd := exec.CommandContext(t.Context(), filepath.Join(root, "bin", "skeind"), args...)
-	cmd.Env, cmd.Stderr = env, log
+	cmd.Stdout, cmd.Stderr = log, log
 	testenv.Must(t, cmd.Start())
 	stop = sync.OnceFunc(func() {
 		_ = cmd.Process.Signal(syscall.SIGTERM) // at the test's end, it has been killed already
@@ -37,8 +43,8 @@ func startSkeind(t *testing.T, env []string, args ...string) (p process, stop fu
 	t.Cleanup(func() {
 		stop()
 		log.Close()
-		if text, _ := os.ReadFile(log.Name()); t.Failed() {
-			t.Logf("the log of skeind %s ends:\n%s", args[0], text[max(0, len(text)-4000):])
+		if text, _ := os.ReadFile(log.Name()); t.Failed() && len(text) > 0 {
+			t.Logf("the log of %s %s ends:\n%s", filepath.Base(cmd.Path), cmd.Args[1], text[max(0, len(text)-4000):])
 		}
 	})
 	return process(cmd.Process.Pid), stop
@@ -68,10 +74,15 @@ func withRoles(t *testing.T, server *testenv.Cluster, names ...string) string {
 			}
 		}
 	}
+	return kubeconfig(t, server, &clientcmdapi.AuthInfo{Token: server.Token(t, account.Namespace, account.Name)})
+}
+
+// kubeconfig returns a KUBECONFIG variable for a user.
+func kubeconfig(t *testing.T, server *testenv.Cluster, user *clientcmdapi.AuthInfo) string {
 	path := filepath.Join(t.TempDir(), "kubeconfig")
 	testenv.Must(t, clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{"bench": {Server: server.Config.Host, CertificateAuthorityData: server.Config.CAData}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"bench": {Token: server.Token(t, account.Namespace, account.Name)}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"bench": user},
 		Contexts:       map[string]*clientcmdapi.Context{"bench": {Cluster: "bench", AuthInfo: "bench"}},
 		CurrentContext: "bench",
 	}, path))

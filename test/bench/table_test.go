@@ -39,6 +39,10 @@ func atMost(limit float64) goal {
 	return goal{fmt.Sprint("<= ", limit), func(v float64) bool { return v <= limit }}
 }
 
+func atLeast(limit float64) goal {
+	return goal{fmt.Sprint(">= ", limit), func(v float64) bool { return v >= limit }}
+}
+
 // note adds a row with no goal.
 func (t *table) note(name string, value float64, unit string) {
 	*t = append(*t, row{Name: name, Value: math.Round(value*100) / 100, Unit: unit})
