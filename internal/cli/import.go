@@ -34,21 +34,23 @@ func (f *inputFlags) read(cmd *cobra.Command) (*importer.Result, error) {
 }
 
 func newImportCommand() *cobra.Command {
-	var input inputFlags
+	input := inputFlags{Options: importer.Options{Ingresses: true}}
 	var versions []string
 	cmd := &cobra.Command{
 		Use:   "import -f FILE|DIR|-",
-		Short: "Convert other tools' DNS records and Azure resources to Skein's manifests",
+		Short: "Convert other tools' DNS records, Ingresses and Azure resources to Skein's manifests",
 		Long: `Print Skein's manifests for Phonebook's DNSIntegrations and DNSRecords, zone
 files, Azure Service Operator's objects, and ARM JSON: what "az resource show",
 "az group show" and "az group export" print. Liqo's SearchDomains go to the
-project's namespace, given as -n. Skein's own objects pass through. It needs no
-cluster.
+project's namespace, given as -n. Ingresses, with ingress-nginx's annotations,
+become Gateways, routes and policies; add their Services to the input. Skein's
+own objects pass through. It needs no cluster.
 
 What cannot be converted is named on standard error, and makes the exit status 1.
 The output then holds all the rest.`,
 		Example: `  skein import -f example.com.zone -n dns > records.yaml
   kubectl get dnsintegrations.se.quencer.io,dnsrecords.se.quencer.io -A -o yaml | skein import -f -
+  kubectl get ingresses,services -A -o yaml | skein import -f - > gateways.yaml
   az group export -n shop | skein import -f - --resource-group /subscriptions/ID/resourceGroups/shop`,
 		Args: argsNamed(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -57,6 +59,9 @@ The output then holds all the rest.`,
 			}
 			if err := checkNamespace(input.Namespace); err != nil {
 				return err
+			}
+			if input.GatewayNamespace != "" && len(validation.IsDNS1123Label(input.GatewayNamespace)) > 0 {
+				return fmt.Errorf("--gateway-namespace %q cannot name a namespace; use lower-case letters, digits and inner hyphens", input.GatewayNamespace)
 			}
 			if input.Integration != "" && len(validation.IsDNS1123Subdomain(input.Integration)) > 0 {
 				return fmt.Errorf("--integration %q cannot name a DNSIntegration; use lower-case letters, digits and inner hyphens", input.Integration)
@@ -90,6 +95,7 @@ The output then holds all the rest.`,
 	cmd.Flags().StringVar(&input.Integration, "integration", "", "pin the zone files' records to this DNSIntegration (default: all that have the zone)")
 	cmd.Flags().StringArrayVar(&versions, "api-version", nil, "`TYPE=VERSION`: the API version in which az showed the resources of a type; may be repeated")
 	cmd.Flags().StringVar(&input.ResourceGroup, "resource-group", "", "the `group` that ARM templates were exported from: its ID, or its name if it is in the input")
+	cmd.Flags().StringVar(&input.GatewayNamespace, "gateway-namespace", "", "the `namespace` of the Gateways that replace Ingresses (default: theirs if they share one, or else gateways)")
 	return cmd
 }
 

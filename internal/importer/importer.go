@@ -29,6 +29,7 @@ var converters = []func(*job){
 	convertAzure,
 	convertLiqo,
 	passThrough,
+	convertIngresses, // after the Namespaces that its objects go in
 }
 
 // Options say what the files themselves may not.
@@ -45,6 +46,10 @@ type Options struct {
 	ResourceGroup string
 	// NoAzure leaves Azure's resources unconverted, for a caller to whom their faults mean nothing.
 	NoAzure bool
+	// Ingresses has Ingresses converted. Without it they are foreign.
+	Ingresses bool
+	// GatewayNamespace is for the Gateways that replace Ingresses, if the user has a choice.
+	GatewayNamespace string
 }
 
 // Result is what an import made, and what it has to say.
