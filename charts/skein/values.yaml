@@ -9,6 +9,7 @@ modules:
     enabled: true
   dns:
     enabled: true
+  # It may read and write the ConfigMaps and Secrets of every namespace, for certificates and for what its pods mount.
   gateway:
     enabled: true
   # It may read and write the ConfigMaps and Secrets of every namespace, for valuesFrom and exports.
@@ -34,6 +35,37 @@ discovery:
     type: NodePort
     # If 0, Kubernetes picks one.
     nodePort: 0
+
+# The Secrets named here are in skein-system, and are copied to the namespace of every Gateway.
+gateway:
+  # The spec of the NginxProxy of the class skein. If empty, the class has none.
+  nginxProxy: {}
+  # Pull secrets for Gateways' pods.
+  imagePullSecrets: []
+  # On OpenShift, the SecurityContextConstraints that those pods may use.
+  scc: ""
+  # For an image that is built on NGINX Plus.
+  plus:
+    # The Secret with license.jwt. Setting it turns Plus on.
+    secretName: ""
+    # The host or host:port that takes usage reports in place of F5's, and the DNS server that finds it.
+    endpoint: ""
+    resolver: ""
+    # Secrets with that endpoint's ca.crt, and with the tls.crt and tls.key to show it.
+    caSecretName: ""
+    clientSSLSecretName: ""
+    skipVerify: false
+    # If false, nginx serves traffic before its first report is taken.
+    enforceInitialReport: true
+  # For an image that has nginx-agent.
+  nginxOne:
+    # The Secret with dataplane.key. Setting it turns the agent on.
+    dataplaneKeySecretName: ""
+    endpointHost: agent.connect.nginx.com
+    endpointPort: 443
+    skipVerify: false
+    # Labels for the pods, in the console.
+    labels: {}
 
 azure:
   # The time between reads of a settled resource, and so the longest that drift lasts.

@@ -13,6 +13,7 @@ import (
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/azure"
 	"github.com/skein-project/skein/internal/dns/solver"
+	"github.com/skein-project/skein/internal/gateway/provision"
 	"github.com/skein-project/skein/internal/hub"
 	"github.com/skein-project/skein/internal/kube"
 	"github.com/skein-project/skein/internal/node"
@@ -50,7 +51,27 @@ func operatorCommand() *cobra.Command {
 	cmd.Flags().StringArrayVar(&opts.Announce.Addresses, "discovery-address", nil, "a host or host:port at which a hub reaches this worker (default: those of the Service)")
 	cmd.Flags().DurationVar(&opts.Azure.Interval, "azure-interval", azure.DefaultInterval, "the time between reads of a settled Azure resource")
 	cmd.Flags().StringVar(&opts.Azure.TokenFile, "azure-token-file", "/var/run/secrets/skein/azure/token", "the token that accounts with a workload identity sign in with")
+	gatewayFlags(cmd, &opts.Gateway.Config)
 	return required(cmd, "modules", "image")
+}
+
+// gatewayFlags have NGINX Gateway Fabric's names, where it has them.
+func gatewayFlags(cmd *cobra.Command, c *provision.Config) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&c.PullSecrets, "nginx-docker-secret", nil, "a pull secret to copy for Gateways' pods")
+	flags.StringVar(&c.SCC, "nginx-scc", "", "the SecurityContextConstraints that Gateways' pods may use, on OpenShift")
+	flags.StringVar(&c.Plus.LicenseSecret, "usage-report-secret", "", "the Secret with NGINX Plus's license.jwt, if proxies run that")
+	flags.StringVar(&c.Plus.Endpoint, "usage-report-endpoint", "", "the host or host:port that takes NGINX Plus's usage reports (default: F5's)")
+	flags.StringVar(&c.Plus.Resolver, "usage-report-resolver", "", "the DNS server that finds that endpoint")
+	flags.StringVar(&c.Plus.CASecret, "usage-report-ca-secret", "", "the Secret with the ca.crt of that endpoint")
+	flags.StringVar(&c.Plus.ClientSecret, "usage-report-client-ssl-secret", "", "the Secret with the tls.crt and tls.key to show that endpoint")
+	flags.BoolVar(&c.Plus.SkipVerify, "usage-report-skip-verify", false, "do not check that endpoint's certificate")
+	flags.BoolVar(&c.Plus.GracePeriod, "usage-report-grace-period", false, "serve traffic before the first usage report is taken")
+	flags.StringVar(&c.One.KeySecret, "nginx-one-dataplane-key-secret", "", "the Secret with NGINX One's dataplane.key, if proxies report to that")
+	flags.StringVar(&c.One.Host, "nginx-one-telemetry-endpoint-host", "agent.connect.nginx.com", "NGINX One's host")
+	flags.IntVar(&c.One.Port, "nginx-one-telemetry-endpoint-port", 443, "NGINX One's port")
+	flags.BoolVar(&c.One.SkipVerify, "nginx-one-tls-skip-verify", false, "do not check NGINX One's certificate")
+	flags.StringToStringVar(&c.One.Labels, "nginx-one-label", nil, "a label for Gateways' pods in NGINX One, as KEY=VALUE")
 }
 
 func nodeCommand() *cobra.Command {

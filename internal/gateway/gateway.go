@@ -22,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/gateway/provision"
 )
 
 // +kubebuilder:rbac:groups=gateway.networking.k8s.io,resources=gatewayclasses;gateways;listenersets;referencegrants;backendtlspolicies,verbs=list;watch
@@ -35,18 +36,14 @@ import (
 // +kubebuilder:rbac:groups="",resources=namespaces;secrets;configmaps,verbs=list;watch
 // +kubebuilder:rbac:groups=discovery.k8s.io,resources=endpointslices,verbs=list;watch
 // +kubebuilder:rbac:groups=multicluster.x-k8s.io,resources=serviceimports,verbs=list;watch
-// +kubebuilder:rbac:groups="",resources=services;serviceaccounts,verbs=get;list;watch;create;patch;delete
-// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=skein.dev,resources=slicegrants,verbs=list;watch
 // +kubebuilder:rbac:groups=skein.dev,namespace=skein-system,resources=slicegrants,verbs=get;create;patch;delete
-// +kubebuilder:rbac:groups="",namespace=skein-system,resources=secrets,verbs=list;watch;create
 // +kubebuilder:rbac:groups=authentication.k8s.io,resources=tokenreviews,verbs=create
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
 // Options configures the module.
 type Options struct {
-	// Image is the one that proxies run.
-	Image string
+	provision.Config
 	// Listener, if set, takes the place of the stream's usual port.
 	Listener net.Listener
 }
@@ -54,8 +51,8 @@ type Options struct {
 // Setup adds the module to a manager. It looks once for the CRDs of ServiceImport, SliceGrant
 // and the kinds that Gateway API has gained since HTTPRoute, and does without whichever is absent.
 func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
-	if opts.Image == "" {
-		return errors.New("the gateway module has no image to run proxies from; set --image")
+	if err := opts.Check(); err != nil {
+		return err
 	}
 	grants, err := installed(mgr, &v1alpha1.SliceGrant{})
 	if err != nil {
@@ -69,7 +66,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 		mgr.AddReadyzCheck("gateway", v.check),
 		setupStream(ctx, mgr, v, opts.Listener),
 		setupCertificate(mgr),
-		setupGateways(mgr, v, opts.Image, grants),
+		setupGateways(mgr, v, opts.Config, grants),
 		setupStatus(mgr, v),
 	)
 }

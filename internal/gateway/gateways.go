@@ -6,14 +6,16 @@ import (
 	"fmt"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/skein-project/skein/api/v1alpha1"
@@ -27,21 +29,32 @@ type gatewayReconciler struct {
 	client client.Client
 	view   *view
 	status statusWriter
-	image  string
+	config provision.Config
+	// copies reads the Gateways' Secrets, which are outside the manager's cache.
+	copies client.Client
 	// grants is whether the cluster has the kind SliceGrant.
 	grants bool
 }
 
-func setupGateways(mgr ctrl.Manager, v *view, image string, grants bool) error {
-	r := &gatewayReconciler{client: mgr.GetClient(), view: v, status: newStatusWriter(mgr), image: image, grants: grants}
+func setupGateways(mgr ctrl.Manager, v *view, config provision.Config, grants bool) error {
+	copies, err := newCopies(mgr)
+	if err != nil {
+		return err
+	}
+	r := &gatewayReconciler{client: mgr.GetClient(), view: v, status: newStatusWriter(mgr), config: config, copies: copies.GetClient(), grants: grants}
+	shared := append(config.Sources(), certificateKey.Name)
+	isShared := predicate.NewPredicateFuncs(func(secret client.Object) bool { return slices.Contains(shared, secret.GetName()) })
+	toOwner := handler.EnqueueRequestForOwner(mgr.GetScheme(), mgr.GetRESTMapper(), &gatewayv1.Gateway{}, handler.OnlyControllerOwner())
 	b := ctrl.NewControllerManagedBy(mgr).
 		Named("gateway").
 		For(&gatewayv1.Gateway{}).
-		Owns(&corev1.ServiceAccount{}).
-		Owns(&appsv1.Deployment{}).
 		Owns(&corev1.Service{}).
-		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.everyGateway), isCertificate).
+		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.everyGateway), builder.WithPredicates(isShared)).
+		WatchesRawSource(source.Kind[client.Object](copies.GetCache(), &corev1.Secret{}, toOwner)).
 		WatchesRawSource(v.source(graph.KindGateway))
+	for _, kind := range proxyKinds() {
+		b = b.Owns(kind)
+	}
 	if grants {
 		// At start, this also finds the grants of Gateways that were deleted meanwhile.
 		b = b.Watches(&v1alpha1.SliceGrant{}, handler.EnqueueRequestsFromMapFunc(grantedGateway))
@@ -52,7 +65,7 @@ func setupGateways(mgr ctrl.Manager, v *view, image string, grants bool) error {
 func (r *gatewayReconciler) everyGateway(ctx context.Context, _ client.Object) []ctrl.Request {
 	var list gatewayv1.GatewayList
 	if err := r.client.List(ctx, &list); err != nil {
-		ctrl.LoggerFrom(ctx).Error(err, "Cannot list Gateways to give them the new certificate")
+		ctrl.LoggerFrom(ctx).Error(err, "Cannot list Gateways to give them a changed Secret")
 	}
 	var requests []ctrl.Request
 	for i := range list.Items {
@@ -137,10 +150,10 @@ func (r *gatewayReconciler) suspend(ctx context.Context, gw *gatewayv1.Gateway) 
 	return r.removeProxies(ctx, gw)
 }
 
-// observe reads what the Gateway's Service and Deployment have become.
+// observe reads what the Gateway's Service and pods have become.
 func (r *gatewayReconciler) observe(ctx context.Context, gw *gatewayv1.Gateway) (graph.Deployed, error) {
 	d := graph.Deployed{Name: provision.Name(gw.Name)}
-	svc, deployment := &corev1.Service{}, &appsv1.Deployment{}
+	svc := &corev1.Service{}
 	ours, err := r.getOwned(ctx, gw, svc)
 	if err != nil {
 		return d, err
@@ -148,9 +161,7 @@ func (r *gatewayReconciler) observe(ctx context.Context, gw *gatewayv1.Gateway) 
 	if ours {
 		d.Addresses = provision.Addresses(svc)
 	}
-	if ours, err = r.getOwned(ctx, gw, deployment); ours {
-		d.ReadyPods = int(deployment.Status.ReadyReplicas)
-	}
+	d.ReadyPods, err = r.readyPods(ctx, gw)
 	return d, err
 }
 

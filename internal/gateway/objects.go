@@ -3,12 +3,12 @@ package gateway
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	policyv1 "k8s.io/api/policy/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -18,6 +18,20 @@ import (
 	"github.com/skein-project/skein/internal/gateway/provision"
 	"github.com/skein-project/skein/internal/kube"
 )
+
+// +kubebuilder:rbac:groups="",resources=services;serviceaccounts;configmaps;secrets,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=apps,resources=deployments;daemonsets,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=autoscaling,resources=horizontalpodautoscalers,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=roles;rolebindings,verbs=get;list;watch;create;patch;delete
+
+// proxyKinds returns an empty object of each kind that a Gateway may own, but for its Service and Secrets, in the order of their removal.
+func proxyKinds() []client.Object {
+	return []client.Object{
+		&autoscalingv2.HorizontalPodAutoscaler{}, &policyv1.PodDisruptionBudget{}, &appsv1.Deployment{}, &appsv1.DaemonSet{},
+		&corev1.ConfigMap{}, &rbacv1.RoleBinding{}, &rbacv1.Role{}, &corev1.ServiceAccount{},
+	}
+}
 
 // provide makes the cluster hold the objects that a Gateway should have. One
 // that is not accepted keeps its Service: a typo must not cost it its address.
@@ -36,40 +50,26 @@ func (r *gatewayReconciler) provide(ctx context.Context, gw *gatewayv1.Gateway, 
 	if err := kube.Apply(ctx, r.client, provision.ServiceAccount(gw)); err != nil {
 		return err
 	}
+	plan := provision.Plan{Config: r.config, Gateway: gw, Parameters: state.Parameters, Ports: state.Ports, Addresses: state.Addresses}
+	role, binding := plan.Role()
 	return errors.Join(
 		r.setGrant(ctx, gw, state.ImportNamespaces),
-		r.setDeployment(ctx, gw),
-		r.setService(ctx, gw, state.Ports),
+		setOptional(ctx, r, gw, role),
+		setOptional(ctx, r, gw, binding),
+		setOptional(ctx, r, gw, plan.Autoscaler()),
+		setOptional(ctx, r, gw, plan.Budget()),
+		r.setPods(ctx, plan),
+		r.setService(ctx, plan),
 	)
 }
 
-func (r *gatewayReconciler) setDeployment(ctx context.Context, gw *gatewayv1.Gateway) error {
-	certificate, err := loadCertificate(ctx, r.client)
-	if apierrors.IsNotFound(err) {
-		return kube.Waitf("NoCertificate", "waiting for the operator to make Secret %s; if that lasts, see its log", certificateKey)
-	}
-	if err != nil {
-		return err
-	}
-	return kube.Apply(ctx, r.client, provision.Deployment(gw, r.image, string(certificatePEM(certificate.Certificate[0]))))
-}
-
-func (r *gatewayReconciler) setService(ctx context.Context, gw *gatewayv1.Gateway, ports []int32) error {
-	want, have := provision.Service(gw, ports), &corev1.Service{}
-	ours, err := r.getOwned(ctx, gw, have)
-	if err != nil {
-		return err
-	}
-	// Server-side apply leaves a port that someone else added or renumbered. The
-	// API server carries the node ports of the others over, by name.
-	if ours && slices.ContainsFunc(have.Spec.Ports, func(p corev1.ServicePort) bool {
-		return p.Protocol != corev1.ProtocolTCP || !slices.Contains(ports, p.Port)
-	}) {
-		patch := client.MergeFromWithOptions(have.DeepCopy(), client.MergeFromWithOptimisticLock{})
-		have.Spec.Ports = slices.Clone(want.Spec.Ports)
-		if err := r.client.Patch(ctx, have, patch); err != nil {
-			return fmt.Errorf("set the ports of Service %s: %w", have.Name, err)
-		}
+// setOptional applies want, or if that is nil removes the Gateway's object of its kind.
+func setOptional[T any, P interface {
+	*T
+	client.Object
+}](ctx context.Context, r *gatewayReconciler, gw *gatewayv1.Gateway, want P) error {
+	if want == nil {
+		return r.removeOwned(ctx, gw, P(new(T)))
 	}
 	return kube.Apply(ctx, r.client, want)
 }
@@ -97,11 +97,11 @@ func (r *gatewayReconciler) removeGrant(ctx context.Context, gateway graph.Name)
 
 // removeProxies removes everything but the Service.
 func (r *gatewayReconciler) removeProxies(ctx context.Context, gw *gatewayv1.Gateway) error {
-	return errors.Join(
-		r.removeGrant(ctx, client.ObjectKeyFromObject(gw)),
-		r.removeOwned(ctx, gw, &appsv1.Deployment{}),
-		r.removeOwned(ctx, gw, &corev1.ServiceAccount{}),
-	)
+	errs := []error{r.removeGrant(ctx, client.ObjectKeyFromObject(gw))}
+	for _, obj := range proxyKinds() {
+		errs = append(errs, r.removeOwned(ctx, gw, obj))
+	}
+	return errors.Join(append(errs, r.pruneSecrets(ctx, gw, nil))...)
 }
 
 func (r *gatewayReconciler) removeOwned(ctx context.Context, gw *gatewayv1.Gateway, obj client.Object) error {

@@ -117,6 +117,11 @@ func Install(ctx context.Context, c *remote.Cluster, opts Options, progress Prog
 	if err := stopCleanup(ctx, c); err != nil {
 		return err
 	}
+	if next.hasClassProxy() && slices.Contains(next.modules, Gateway) {
+		if err := ensureProxyKind(ctx, c); err != nil {
+			return err
+		}
+	}
 	if err := helm.apply(ctx, last, next.settings); err != nil {
 		return err
 	}

@@ -10,7 +10,9 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -209,6 +211,7 @@ func stopWorkloads(ctx context.Context, c *remote.Cluster) error {
 		all(appsv1.SchemeGroupVersion, "Deployment", inSystem, own),
 		all(appsv1.SchemeGroupVersion, "DaemonSet", inSystem, own),
 		all(appsv1.SchemeGroupVersion, "Deployment", ofGateways...),
+		all(appsv1.SchemeGroupVersion, "DaemonSet", ofGateways...),
 	)
 	if err != nil {
 		return err
@@ -228,6 +231,10 @@ func removeLeftovers(ctx context.Context, c *remote.Cluster) error {
 	return sweep(ctx, c, "what the operator made",
 		all(corev1.SchemeGroupVersion, "Service", ofGateways...),
 		all(corev1.SchemeGroupVersion, "ServiceAccount", ofGateways...),
+		all(corev1.SchemeGroupVersion, "ConfigMap", ofGateways...),
+		all(corev1.SchemeGroupVersion, "Secret", ofGateways...),
+		all(autoscalingv2.SchemeGroupVersion, "HorizontalPodAutoscaler", ofGateways...),
+		all(policyv1.SchemeGroupVersion, "PodDisruptionBudget", ofGateways...),
 		all(rbacv1.SchemeGroupVersion, "RoleBinding", madeBySkein),
 		all(rbacv1.SchemeGroupVersion, "Role", madeBySkein),
 		all(rbacv1.SchemeGroupVersion, "ClusterRoleBinding", madeBySkein),

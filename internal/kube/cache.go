@@ -2,8 +2,10 @@ package kube
 
 import (
 	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -29,14 +31,17 @@ func OperatorCache() cache.Options {
 	return cache.Options{
 		DefaultTransform: cache.TransformStripManagedFields(),
 		ByObject: map[client.Object]cache.ByObject{
-			&corev1.Secret{}:              {Namespaces: SystemOnly()},
-			&corev1.ConfigMap{}:           {Label: Managed()},
-			&corev1.Pod{}:                 {Label: Managed()},
-			&corev1.ServiceAccount{}:      {Label: Managed()},
-			&appsv1.Deployment{}:          {Label: Managed()},
-			&networkingv1.NetworkPolicy{}: {Label: Managed()},
-			&rbacv1.Role{}:                {Label: Managed()},
-			&rbacv1.RoleBinding{}:         {Label: Managed()},
+			&corev1.Secret{}:                         {Namespaces: SystemOnly()},
+			&corev1.ConfigMap{}:                      {Label: Managed()},
+			&corev1.Pod{}:                            {Label: Managed()},
+			&corev1.ServiceAccount{}:                 {Label: Managed()},
+			&appsv1.Deployment{}:                     {Label: Managed()},
+			&appsv1.DaemonSet{}:                      {Label: Managed()},
+			&autoscalingv2.HorizontalPodAutoscaler{}: {Label: Managed()},
+			&policyv1.PodDisruptionBudget{}:          {Label: Managed()},
+			&networkingv1.NetworkPolicy{}:            {Label: Managed()},
+			&rbacv1.Role{}:                           {Label: Managed()},
+			&rbacv1.RoleBinding{}:                    {Label: Managed()},
 		},
 	}
 }

@@ -31,10 +31,11 @@ type Options struct {
 	// Modules names those that are on.
 	Modules []string
 	// Image is the image for the pods that modules make.
-	Image  string
-	Hub    hub.Options
-	Worker worker.Options
-	Azure  azure.Options
+	Image   string
+	Hub     hub.Options
+	Worker  worker.Options
+	Azure   azure.Options
+	Gateway gateway.Options
 	// Announce is what the discovery module says of a worker.
 	Announce announce.Options
 }
@@ -55,6 +56,7 @@ func ManagerOptions() ctrl.Options {
 func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 	on := func(module string) bool { return slices.Contains(opts.Modules, module) }
 	opts.Hub.Discovery, opts.Announce.Publish = on("discovery"), on("dns")
+	opts.Gateway.Image = opts.Image
 	modules := map[string]func() error{
 		"hub":    func() error { return hub.Setup(ctx, mgr, opts.Hub) },
 		"worker": func() error { return worker.Setup(ctx, mgr, opts.Worker) },
@@ -63,7 +65,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 		},
 		"dns":     func() error { return dns.Setup(ctx, mgr, dns.Options{Image: opts.Image}) },
 		"azure":   func() error { return azure.Setup(ctx, mgr, opts.Azure) },
-		"gateway": func() error { return gateway.Setup(ctx, mgr, gateway.Options{Image: opts.Image}) },
+		"gateway": func() error { return gateway.Setup(ctx, mgr, opts.Gateway) },
 	}
 	for _, name := range opts.Modules {
 		setup, ok := modules[name]

@@ -72,3 +72,38 @@ livenessProbe:
   periodSeconds: 20
   timeoutSeconds: 10
 {{- end }}
+
+{{/* Takes the values under gateway. A flag is given only if its value is set. */}}
+{{- define "skein.gatewayFlags" -}}
+{{- $plus := .plus }}
+{{- $one := .nginxOne }}
+{{- if and (not (trim $plus.secretName)) (or $plus.endpoint $plus.resolver $plus.caSecretName $plus.clientSSLSecretName $plus.skipVerify (not $plus.enforceInitialReport)) }}
+{{- fail "usage reports need NGINX Plus's licence; set gateway.plus.secretName" }}
+{{- end }}
+{{- if and (not (trim $one.dataplaneKeySecretName)) $one.labels }}
+{{- fail "the agent's labels need NGINX One's key; set gateway.nginxOne.dataplaneKeySecretName" }}
+{{- end }}
+{{- range $flag, $value := dict
+  "nginx-scc" .scc
+  "usage-report-secret" $plus.secretName
+  "usage-report-endpoint" $plus.endpoint
+  "usage-report-resolver" $plus.resolver
+  "usage-report-ca-secret" $plus.caSecretName
+  "usage-report-client-ssl-secret" $plus.clientSSLSecretName
+  "usage-report-skip-verify" $plus.skipVerify
+  "usage-report-grace-period" (not $plus.enforceInitialReport)
+  "nginx-one-dataplane-key-secret" $one.dataplaneKeySecretName
+  "nginx-one-telemetry-endpoint-host" $one.endpointHost
+  "nginx-one-telemetry-endpoint-port" (int $one.endpointPort)
+  "nginx-one-tls-skip-verify" $one.skipVerify }}
+{{- with $value }}
+- {{ printf "--%s=%s" $flag (toString . | trim) | quote }}
+{{- end }}
+{{- end }}
+{{- range .imagePullSecrets }}
+- {{ printf "--nginx-docker-secret=%s" (trim .) | quote }}
+{{- end }}
+{{- range $key, $value := $one.labels }}
+- {{ printf "--nginx-one-label=%s=%s" $key $value | quote }}
+{{- end }}
+{{- end }}

@@ -1,4 +1,6 @@
 {{- if .Values.modules.gateway.enabled }}
+{{ include "skein.crds" (list . "nginxproxies" "authenticationfilters" "accesspolicies" "ratelimitpolicies") }}
+{{ include "skein.crds" (list . "clientsettingspolicies" "proxysettingspolicies" "upstreamsettingspolicies") }}
 {{ include "skein.rbac" (list . "gateway" "skein-operator") }}
 ---
 apiVersion: gateway.networking.k8s.io/v1
@@ -9,6 +11,33 @@ metadata:
 spec:
   controllerName: skein.dev/gateway
   description: nginx, provisioned by Skein
+{{- with .Values.gateway.nginxProxy }}
+  parametersRef: {group: skein.dev, kind: NginxProxy, namespace: skein-system, name: skein}
+---
+apiVersion: skein.dev/v1alpha1
+kind: NginxProxy
+metadata:
+  name: skein
+  namespace: skein-system
+  labels: {{- include "skein.labels" "gateway" | nindent 4 }}
+spec: {{ toJson . }}
+{{- end }}
+{{- with trim .Values.gateway.scc }}
+---
+# The operator can grant only a right that it holds.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: skein-gateway-scc}
+rules:
+  - {apiGroups: [security.openshift.io], resources: [securitycontextconstraints], resourceNames: [{{ quote . }}], verbs: [use]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: skein-gateway-scc}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: skein-gateway-scc}
+subjects:
+  - {kind: ServiceAccount, name: skein-operator, namespace: skein-system}
+{{- end }}
 ---
 # Proxies fetch their routes here, from any replica of the operator.
 apiVersion: v1

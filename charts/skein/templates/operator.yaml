@@ -34,6 +34,9 @@ spec:
             - --hub-rbac-prefix={{ .Values.hub.rbacPrefix }}
             - --coredns-mode={{ .Values.coredns.mode }}
             - --azure-interval={{ .Values.azure.interval }}
+            {{- if .Values.modules.gateway.enabled }}
+            {{- include "skein.gatewayFlags" .Values.gateway | nindent 12 }}
+            {{- end }}
             {{- if and .Values.modules.discovery.enabled (trim .Values.discovery.domain) }}
             - {{ printf "--discovery-domain=%s" (trim .Values.discovery.domain) | quote }}
             - {{ printf "--discovery-name=%s" (trim .Values.discovery.name) | quote }}

@@ -1,35 +1,47 @@
-// Package provision says which objects a Gateway needs: a ServiceAccount, a
-// Deployment of proxies, a Service and, to reach other clusters, a SliceGrant.
-// It only builds them; the gateway package writes them.
+// Package provision says which objects a Gateway needs. It only builds them,
+// from a [Plan]; the gateway package writes them.
 //
-// The pod template depends on neither listeners nor routes, which reach a
-// running proxy as data. So changing them restarts no pod.
+// The pod template depends on neither listeners, routes nor nginx's settings,
+// which reach a running proxy as data. So changing them restarts no pod.
 package provision
 
 import (
-	"fmt"
 	"maps"
+	"net/netip"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/gateway/routing"
 	"github.com/skein-project/skein/internal/kube"
 )
 
 const (
-	labelName = "app.kubernetes.io/name"
+	// LabelName holds [Name] on each of a Gateway's objects.
+	LabelName = "app.kubernetes.io/name"
 	// annotationGateway names the Gateway of a SliceGrant, since no owner reference can cross namespaces.
 	annotationGateway = "skein.dev/gateway"
 )
 
-// Name returns the name of a Gateway's ServiceAccount, Deployment and Service.
+// Plan is all that a Gateway's objects depend on.
+type Plan struct {
+	Config
+	Gateway *gatewayv1.Gateway
+	// Parameters are the sum of its NginxProxies.
+	Parameters v1alpha1.NginxProxySpec
+	Ports      []routing.Port
+	// Addresses are those that it asks for.
+	Addresses []netip.Addr
+}
+
+// Name returns the name of a Gateway's objects, but for its pull secrets and its grant.
 // It starts with a letter, as a Service's must and a Gateway's need not.
 func Name(gateway string) string { return kube.UniqueName("skein", gateway) }
 
@@ -38,41 +50,24 @@ func Username(gateway types.NamespacedName) string {
 	return "system:serviceaccount:" + gateway.Namespace + ":" + Name(gateway.Name)
 }
 
-// ServiceAccount returns the proxies' identity. It has no rights.
+// ServiceAccount returns the proxies' identity. It has no rights, but for those of [Plan.Role].
 func ServiceAccount(gw *gatewayv1.Gateway) *corev1.ServiceAccount {
 	return &corev1.ServiceAccount{ObjectMeta: ownedMeta(gw), AutomountServiceAccountToken: new(false)}
 }
 
-// Service returns the Service that gives the Gateway its address.
-func Service(gw *gatewayv1.Gateway, ports []int32) *corev1.Service {
-	svc := &corev1.Service{
-		ObjectMeta: ownedMeta(gw),
-		Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeLoadBalancer, Selector: selector(gw)},
+// Role returns the right to use one of OpenShift's SecurityContextConstraints, and its binding. Both are nil if none is configured.
+func (p Plan) Role() (*rbacv1.Role, *rbacv1.RoleBinding) {
+	if p.SCC == "" {
+		return nil, nil
 	}
-	for _, port := range ports {
-		svc.Spec.Ports = append(svc.Spec.Ports, corev1.ServicePort{
-			Name:       fmt.Sprintf("port-%d", port),
-			Protocol:   corev1.ProtocolTCP,
-			Port:       port,
-			TargetPort: intstr.FromInt32(port),
-		})
+	role := &rbacv1.Role{ObjectMeta: ownedMeta(p.Gateway), Rules: []rbacv1.PolicyRule{{
+		APIGroups: []string{"security.openshift.io"}, Resources: []string{"securitycontextconstraints"}, ResourceNames: []string{p.SCC}, Verbs: []string{"use"},
+	}}}
+	return role, &rbacv1.RoleBinding{
+		ObjectMeta: ownedMeta(p.Gateway),
+		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: role.Name},
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: role.Namespace, Name: role.Name}},
 	}
-	return svc
-}
-
-// Addresses returns a Service's addresses as a Gateway's status lists them.
-func Addresses(svc *corev1.Service) []gatewayv1.GatewayStatusAddress {
-	const maxAddresses = 16 // of the CRD
-	var addresses []gatewayv1.GatewayStatusAddress
-	for _, ingress := range svc.Status.LoadBalancer.Ingress {
-		switch {
-		case ingress.IP != "":
-			addresses = append(addresses, gatewayv1.GatewayStatusAddress{Type: new(gatewayv1.IPAddressType), Value: ingress.IP})
-		case ingress.Hostname != "":
-			addresses = append(addresses, gatewayv1.GatewayStatusAddress{Type: new(gatewayv1.HostnameAddressType), Value: ingress.Hostname})
-		}
-	}
-	return addresses[:min(len(addresses), maxAddresses)]
 }
 
 // GrantKey returns where a Gateway's SliceGrant is.
@@ -106,7 +101,7 @@ func GatewayOf(grant metav1.Object) (types.NamespacedName, bool) {
 }
 
 func selector(gw *gatewayv1.Gateway) map[string]string {
-	return map[string]string{labelName: Name(gw.Name), v1alpha1.LabelManagedBy: v1alpha1.ManagedBy}
+	return map[string]string{LabelName: Name(gw.Name), v1alpha1.LabelManagedBy: v1alpha1.ManagedBy}
 }
 
 func ownedMeta(gw *gatewayv1.Gateway) metav1.ObjectMeta {

@@ -7,13 +7,8 @@ rules:
 - apiGroups:
   - ""
   resources:
-  - namespaces
-  verbs:
-  - list
-  - watch
-- apiGroups:
-  - ""
-  resources:
+  - configmaps
+  - secrets
   - serviceaccounts
   - services
   verbs:
@@ -24,8 +19,16 @@ rules:
   - patch
   - watch
 - apiGroups:
+  - ""
+  resources:
+  - namespaces
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - apps
   resources:
+  - daemonsets
   - deployments
   verbs:
   - create
@@ -40,6 +43,17 @@ rules:
   - tokenreviews
   verbs:
   - create
+- apiGroups:
+  - autoscaling
+  resources:
+  - horizontalpodautoscalers
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
 - apiGroups:
   - discovery.k8s.io
   resources:
@@ -57,19 +71,31 @@ rules:
 - apiGroups:
   - gateway.networking.k8s.io
   resources:
+  - backendtlspolicies
   - gatewayclasses
   - gateways
+  - grpcroutes
   - httproutes
+  - listenersets
   - referencegrants
+  - tcproutes
+  - tlsroutes
+  - udproutes
   verbs:
   - list
   - watch
 - apiGroups:
   - gateway.networking.k8s.io
   resources:
+  - backendtlspolicies/status
   - gatewayclasses/status
   - gateways/status
+  - grpcroutes/status
   - httproutes/status
+  - listenersets/status
+  - tcproutes/status
+  - tlsroutes/status
+  - udproutes/status
   verbs:
   - update
 - apiGroups:
@@ -80,12 +106,53 @@ rules:
   - list
   - watch
 - apiGroups:
+  - policy
+  resources:
+  - poddisruptionbudgets
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resources:
+  - rolebindings
+  - roles
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
   - skein.dev
   resources:
+  - accesspolicies
+  - authenticationfilters
+  - clientsettingspolicies
+  - nginxproxies
+  - proxysettingspolicies
+  - ratelimitpolicies
   - slicegrants
+  - upstreamsettingspolicies
   verbs:
   - list
   - watch
+- apiGroups:
+  - skein.dev
+  resources:
+  - accesspolicies/status
+  - authenticationfilters/status
+  - clientsettingspolicies/status
+  - proxysettingspolicies/status
+  - ratelimitpolicies/status
+  - upstreamsettingspolicies/status
+  verbs:
+  - update
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -93,14 +160,6 @@ metadata:
   name: skein-gateway
   namespace: skein-system
 rules:
-- apiGroups:
-  - ""
-  resources:
-  - secrets
-  verbs:
-  - create
-  - list
-  - watch
 - apiGroups:
   - skein.dev
   resources:
