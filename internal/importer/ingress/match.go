@@ -133,11 +133,11 @@ func (s *site) distinct(key func(*path) [2]string) (kept []*path) {
 	return kept
 }
 
-// withoutBypasses drops each exact path that another Ingress's guarded pattern kept from being reached, since it would now come first.
+// withoutBypasses drops each open, exact path that another Ingress's guarded pattern kept from being reached, since it would now come first.
 func withoutBypasses(locations []location) (kept []location) {
 	for _, l := range locations {
 		i := slices.IndexFunc(kept, func(earlier location) bool {
-			return l.exact() && l.blind && earlier.guarded() && earlier.from != l.from && regexp.MustCompile(`^(?:`+earlier.pattern+`)$`).MatchString(l.stem)
+			return l.exact() && l.blind && !l.guarded() && earlier.guarded() && earlier.from != l.from && earlier.matches(l.stem)
 		})
 		if i >= 0 {
 			l.from.losef("%s is left out: %s, which is guarded, takes its requests", l.path, kept[i].path)
@@ -146,6 +146,11 @@ func withoutBypasses(locations []location) (kept []location) {
 		}
 	}
 	return kept
+}
+
+func (l location) matches(request string) bool {
+	matched, _ := regexp.MatchString(`^(?:`+l.pattern+`)$`, request) // locate has checked the pattern
+	return matched
 }
 
 func (l location) exact() bool { return l.kind == networkingv1.PathTypeExact && l.rest == "" }
@@ -172,28 +177,31 @@ func (l location) needsPrefix() bool {
 // choose sets the match, given those of the paths that ingress-nginx tried later.
 func (l location) choose(later []location, patterns bool) {
 	exact := l.exact()
+	// The prefix /a/ also matches /a, which may have been a guarded path's.
+	widens := !exact && l.stem != "/" && !l.matches(strings.TrimSuffix(l.stem, "/"))
 	hidden, leaks := false, false
 	for _, other := range later {
 		mine, theirs := strings.ToLower(l.stem), strings.ToLower(other.stem)
 		if !strings.HasPrefix(mine, theirs) && !strings.HasPrefix(theirs, mine) {
 			continue
 		}
+		leaks = leaks || widens && other.guarded() && other.from != l.from && other.backend.service == l.backend.service
 		switch *other.match.Type {
 		case gatewayv1.PathMatchRegularExpression:
-			hidden = hidden || !exact || l.blind && l.guarded()
+			hidden = hidden || !exact
 			for len(l.pattern) <= len(*other.match.Value) {
 				l.pattern += "(?:)" // matches nothing, and puts it first
 			}
 		case gatewayv1.PathMatchPathPrefix:
 			// A longer prefix would take some of its paths, and a shorter one those that only the pattern matches.
-			takes := len(theirs) > len(mine) || other.backend.service == l.backend.service && (exact || l.stem != "/")
+			takes := len(theirs) > len(mine) || other.backend.service == l.backend.service && l.stem != "/"
 			leaks = leaks || l.loose && l.guarded() && other.from != l.from && takes
 		}
 	}
-	pattern := !l.plain || leaks || hidden || patterns && !exact
+	pattern := !l.plain || leaks || hidden || patterns && !exact || exact && l.blind && l.guarded()
 	switch {
 	case !pattern || !l.needsPrefix() || l.closed:
-	case l.plain && !l.guarded():
+	case l.plain && !leaks && !l.guarded():
 		pattern = false
 		l.from.warnf("%s has to be a prefix, so a pattern of the same host now comes first; check that none matches its requests", l.path)
 	default:

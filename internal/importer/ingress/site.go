@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -122,6 +123,11 @@ func (c *converter) sitesOf(sources []*source) (sites []*site) {
 	for _, s := range sites {
 		s.settle()
 	}
+	for _, from := range sources {
+		if len(from.issuing) > 0 && !slices.ContainsFunc(sites, func(s *site) bool { return s.tls == from && s.secret != "" && !s.passes }) {
+			from.warnf("%s: not copied, because no listener has its certificate from this Ingress", strings.Join(slices.Sorted(maps.Keys(from.issuing)), ", "))
+		}
+	}
 	slices.SortFunc(sites, func(a, b *site) int { return cmp.Compare(a.host, b.host) })
 	return sites
 }
@@ -130,7 +136,8 @@ func (s *site) certify(from *source, secret string) {
 	switch {
 	case secret != "" && !isName(secret):
 		from.losef("spec.tls: %q cannot name a Secret; correct it", secret)
-	case s.tls == nil || s.secret == "" && secret != "":
+	case s.tls == nil, s.secret == "" && secret != "",
+		secret == s.secret && from.Namespace == s.tls.Namespace && len(s.tls.issuing) == 0: // often only one of a host's Ingresses names the issuer
 		s.tls, s.secret = from, secret
 	case secret != "" && (secret != s.secret || from.Namespace != s.tls.Namespace):
 		from.warnf("the Secret %s is not used for %s, which has the certificate of the Ingress %s", secret, s.host, s.tls.Name)

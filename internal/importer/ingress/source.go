@@ -44,8 +44,10 @@ type source struct {
 
 func (c *converter) read(in Source) *source {
 	s := &source{Source: in, out: c.out, unread: map[string]string{}, said: sets.New[string]()}
-	for key, value := range in.Annotations {
-		if value = strings.TrimSpace(value); value != "" && key != corev1.LastAppliedConfigAnnotation {
+	for _, key := range slices.Sorted(maps.Keys(in.Annotations)) {
+		if value := strings.TrimSpace(in.Annotations[key]); value == "" {
+			s.out.Skip(s.Where, "the annotation "+key+", which is empty")
+		} else if key != corev1.LastAppliedConfigAnnotation {
 			s.unread[key] = value
 		}
 	}
