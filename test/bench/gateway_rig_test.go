@@ -130,13 +130,12 @@ func (g *gatewayRig) startTraefik(t *testing.T, flags ...string) (stop func()) {
 	return stop
 }
 
-// copyTraefikStatus gives every route the status that Traefik gave the first. Traefik writes five
+// copyTraefikStatus gives every route the status that the first has got. Traefik writes five
 // a second and serves nothing until it is done, so it would take ten minutes over 3,000 routes.
 func (g *gatewayRig) copyTraefikStatus(t *testing.T) {
-	isTraefiks := func(s gatewayv1.RouteParentStatus) bool { return string(s.ParentRef.Name) == traefik.gateway() }
+	isTraefiks := func(s gatewayv1.RouteParentStatus) bool { return s.ControllerName != v1alpha1.GatewayControllerName }
 	first := newRoute(routeName(0))
 	g.AwaitObject(t, first, func() bool { return slices.ContainsFunc(first.Status.Parents, isTraefiks) })
-	status := first.Status.Parents[slices.IndexFunc(first.Status.Parents, isTraefiks)]
 
 	var routes gatewayv1.HTTPRouteList
 	testenv.Must(t, g.List(t.Context(), &routes))
@@ -144,7 +143,7 @@ func (g *gatewayRig) copyTraefikStatus(t *testing.T) {
 	clients.SetLimit(8)
 	for _, route := range routes.Items {
 		if !slices.ContainsFunc(route.Status.Parents, isTraefiks) {
-			route.Status.Parents = append(route.Status.Parents, *status.DeepCopy())
+			route.Status = *first.Status.DeepCopy()
 			clients.Go(func() error { return g.Status().Update(t.Context(), &route) })
 		}
 	}
