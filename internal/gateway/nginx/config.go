@@ -1,14 +1,13 @@
 package nginx
 
 import (
-	"bytes"
 	"embed"
-	"fmt"
 	"net/netip"
 	"os"
 	"path/filepath"
 	"runtime"
-	"text/template"
+
+	"github.com/skein-project/skein/internal/gateway/routing"
 )
 
 const (
@@ -16,25 +15,25 @@ const (
 	adminSocket = "admin.sock"
 )
 
-var (
-	//go:embed lua
-	luaFiles embed.FS
-	//go:embed nginx.conf.tmpl
-	configText     string
-	configTemplate = template.Must(template.New(configFile).Parse(configText))
-)
+//go:embed lua
+var luaFiles embed.FS
 
-// Config is everything that nginx.conf depends on, besides the ports. None of it comes from a Gateway or a route.
+// Config is what stays the same for as long as one nginx runs.
 type Config struct {
 	// Binary is the nginx program, and Modules the directory of its dynamic modules.
 	Binary, Modules string
-	// Dir is where nginx's files go. No other process may use it.
+	// Dir is where nginx's files go. No other nginx may use it.
 	Dir string
-	// Address is the IPv4 address to listen on.
+	// Address is the IPv4 address to listen on. With IPv6, a loopback address adds ::1, and any other adds all addresses.
 	Address netip.Addr
+	// Workers is the default of the setting.
 	Workers int
 	// MemoryMiB is the room for the routing table. Only what is used takes memory.
 	MemoryMiB int
+	// PlusConfig is a file that nginx.conf includes, if it exists.
+	PlusConfig string
+	// AccessLog is by default standard output.
+	AccessLog *os.File
 }
 
 // ImageConfig returns the configuration for Skein's image, with its files in dir.
@@ -42,42 +41,32 @@ func ImageConfig(dir string) Config {
 	// A node's cores are not the pod's, and each worker takes memory.
 	const maxWorkers = 4
 	return Config{
-		Binary:    "/usr/sbin/nginx",
-		Modules:   "/usr/lib/nginx/modules",
-		Dir:       dir,
-		Address:   netip.IPv4Unspecified(),
-		Workers:   min(runtime.GOMAXPROCS(0), maxWorkers),
-		MemoryMiB: 64,
+		Binary:     "/usr/sbin/nginx",
+		Modules:    "/usr/lib/nginx/modules",
+		Dir:        dir,
+		Address:    netip.IPv4Unspecified(),
+		Workers:    min(runtime.GOMAXPROCS(0), maxWorkers),
+		MemoryMiB:  64,
+		PlusConfig: routing.PlusConfigFile,
 	}
 }
 
-func (c Config) render(ports []int32) ([]byte, error) {
-	var text bytes.Buffer
-	err := configTemplate.Execute(&text, struct {
-		Config
-		Socket string
-		Ports  []int32
-	}{c, adminSocket, ports})
-	return text.Bytes(), err
-}
-
-func (c Config) write(ports []int32) error {
-	text, err := c.render(ports)
-	if err != nil {
-		return fmt.Errorf("render %s: %w", configFile, err)
-	}
-	return os.WriteFile(filepath.Join(c.Dir, configFile), text, 0o644)
-}
-
-// prepare replaces what an earlier nginx left in the directory.
+// prepare replaces what an earlier nginx left in the directory. The relay's socket stays.
 func (c Config) prepare() error {
-	for _, name := range []string{adminSocket, "lua"} {
-		if err := os.RemoveAll(filepath.Join(c.Dir, name)); err != nil {
-			return err
-		}
-	}
-	if err := os.CopyFS(c.Dir, luaFiles); err != nil {
+	files, err := os.ReadDir(c.Dir)
+	if err != nil && !os.IsNotExist(err) {
 		return err
 	}
-	return c.write(nil)
+	for _, file := range files {
+		if name := file.Name(); name == "lua" || filepath.Ext(name) == ".sock" && name != routing.RelaySocket {
+			if err := os.RemoveAll(filepath.Join(c.Dir, name)); err != nil {
+				return err
+			}
+		}
+	}
+	return os.CopyFS(c.Dir, luaFiles)
+}
+
+func (c Config) write(text []byte) error {
+	return os.WriteFile(filepath.Join(c.Dir, configFile), text, 0o644)
 }

@@ -1,20 +1,14 @@
 package nginx
 
 import (
-	"bufio"
 	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
-	"io"
 	"maps"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"net/netip"
 	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -29,27 +23,8 @@ import (
 	"github.com/skein-project/skein/internal/testenv"
 )
 
-var update = flag.Bool("update", false, "rewrite the golden files")
-
-func TestConfig(t *testing.T) {
-	config := ImageConfig(routing.WorkDir)
-	config.Workers = 2
-	got, err := config.render([]int32{80, 8080})
-	testenv.Must(t, err)
-	const golden = "testdata/nginx.conf"
-	if *update {
-		testenv.Must(t, os.WriteFile(golden, got, 0o644))
-	}
-	want, err := os.ReadFile(golden)
-	testenv.Must(t, err)
-	if diff := cmp.Diff(string(want), string(got)); diff != "" {
-		t.Errorf("nginx.conf differs (-want +got); if that is meant, run with -update:\n%s", diff)
-	}
-}
-
 func TestRouting(t *testing.T) {
 	r := startRig(t)
-	const hostile = `"';$host ${x} {} ]] \ -- %s`
 	shop, wild, rest := r.site("*", "shop.test"), r.site("*", "*.test"), r.site("*", "*")
 	r.put(table{
 		routing.ListenerKey(r.port, "*.inner.test"):           {},
@@ -62,13 +37,13 @@ func TestRouting(t *testing.T) {
 		shop.ExactKey("/cart"):        r.to("exact"),
 		shop.ExactKey("/" + hostile):  r.to("hostile"),
 		shop.PrefixKey("/pick"): {Matches: []routing.Match{
-			{Method: http.MethodPost, Backends: r.backend("method")},
-			{Headers: map[string]string{"x_a.b": hostile}, Backends: r.backend("header")},
-			{Query: map[string]string{"q": "a b"}, Backends: r.backend("query")},
+			{Method: http.MethodPost, Rule: &routing.Rule{Backends: r.backend("method")}},
+			{Headers: map[string]string{"x_a.b": hostile}, Rule: &routing.Rule{Backends: r.backend("header")}},
+			{Query: map[string]string{"q": "a b"}, Rule: &routing.Rule{Backends: r.backend("query")}},
 		}},
 		shop.PrefixKey("/none"):       {Matches: []routing.Match{{}}},
-		shop.PrefixKey("/unresolved"): {Matches: []routing.Match{{Backends: []routing.Backend{{Weight: 1}}}}},
-		shop.PrefixKey("/empty"):      {Matches: []routing.Match{{Backends: []routing.Backend{{Key: "backend empty", Weight: 1}}}}},
+		shop.PrefixKey("/unresolved"): {Matches: []routing.Match{{Rule: &routing.Rule{Backends: []routing.Backend{{Weight: 1}}}}}},
+		shop.PrefixKey("/empty"):      {Matches: []routing.Match{{Rule: &routing.Rule{Backends: []routing.Backend{{Key: "backend empty", Weight: 1}}}}}},
 		"backend empty":               {},
 
 		wild.Key():             {},
@@ -112,8 +87,8 @@ func TestWhatTheBackendSees(t *testing.T) {
 	r := startRig(t)
 	r.serveAll(r.to("web"))
 
-	const uri = "/a%2Fb//c/../%7e?x=%20&x=+"
-	got := r.send(t, "GET "+uri, "Shop.test:8080", "X-Forwarded-For: 192.0.2.1\r\nConnection: upgrade\r\nUpgrade: h2c")
+	const uri = "/a%2Fb//c/%7e?x=%20&x=+"
+	got := r.send(t, "GET "+uri, "Shop.test:8080", "X-Forwarded-For: 192.0.2.1\r\nConnection: upgrade\r\nUpgrade: h2c\r\nSkein-Errand: {}")
 	want := http.Header{
 		"X-Real-Ip":         {"127.0.0.1"},
 		"X-Forwarded-For":   {"127.0.0.1"},
@@ -121,7 +96,7 @@ func TestWhatTheBackendSees(t *testing.T) {
 		"X-Forwarded-Port":  {fmt.Sprint(r.port)},
 		"X-Forwarded-Proto": {"http"},
 	}
-	if diff := cmp.Diff(echo{Name: "web", URI: uri, Host: "Shop.test:8080", Header: want, Peer: got.Peer}, got); diff != "" {
+	if diff := cmp.Diff(echo{Name: "web", URI: uri, Host: "Shop.test:8080", Header: want, Peer: got.Peer, Reply: got.Reply}, got); diff != "" {
 		t.Errorf("request (-want +got):\n%s", diff)
 	}
 	if got := r.send(t, "GET http://routed.test/", "other.test", ""); got.Host != "routed.test" {
@@ -135,7 +110,7 @@ func TestWhatTheBackendSees(t *testing.T) {
 func TestWeightsAndRoundRobin(t *testing.T) {
 	r := startRig(t)
 	r.put(table{"backend pair": {Endpoints: []routing.Endpoint{r.endpoint("a"), r.endpoint("b")}}})
-	r.serveAll(routing.Entry{Matches: []routing.Match{{Backends: []routing.Backend{{Key: "backend pair", Weight: 3}, {Weight: 1}}}}})
+	r.serveAll(routing.Entry{Matches: []routing.Match{{Rule: &routing.Rule{Backends: []routing.Backend{{Key: "backend pair", Weight: 3}, {Weight: 1}}}}}})
 	got := r.tally(400)
 	if got["500"] < 50 || got["500"] > 150 || max(got["a"]-got["b"], got["b"]-got["a"]) > 1 {
 		t.Errorf("got %v, want a quarter 500 and the rest even", got)
@@ -151,7 +126,7 @@ func TestRetryLeavesADeadCluster(t *testing.T) {
 		endpoints = append(endpoints, routing.Endpoint{Address: alive.Address, Port: freePort(t), Cluster: "west"})
 	}
 	r.put(table{"backend web": {Endpoints: endpoints}})
-	r.serveAll(routing.Entry{Matches: []routing.Match{{Backends: []routing.Backend{{Key: "backend web", Weight: 1}}}}})
+	r.serveAll(routing.Entry{Matches: []routing.Match{{Rule: &routing.Rule{Backends: []routing.Backend{{Key: "backend web", Weight: 1}}}}}})
 	if got := r.tally(6); got["north"] != 6 {
 		t.Errorf("got %v, want every answer from north", got)
 	}
@@ -166,7 +141,7 @@ func TestADeadClusterIsEjectedUntilItReturns(t *testing.T) {
 		endpoints = append(endpoints, routing.Endpoint{Address: north.Address, Port: freePort(t), Cluster: "west"})
 	}
 	r.put(table{"backend web": {Endpoints: endpoints}})
-	r.serveAll(routing.Entry{Matches: []routing.Match{{Backends: []routing.Backend{{Key: "backend web", Weight: 1}}}}})
+	r.serveAll(routing.Entry{Matches: []routing.Match{{Rule: &routing.Rule{Backends: []routing.Backend{{Key: "backend web", Weight: 1}}}}}})
 	r.tally(2) // one of them meets a dead endpoint
 
 	// West comes back. At each of its endpoints, the first connection must be a check, and not a request.
@@ -203,7 +178,7 @@ func TestEjectedEndpointsAreALastResort(t *testing.T) {
 	loopback := netip.MustParseAddr("127.0.0.1")
 	endpoints := []routing.Endpoint{{Address: loopback, Port: freePort(t)}, {Address: loopback, Port: freePort(t)}}
 	r.put(table{"backend web": {Endpoints: endpoints}})
-	r.serveAll(routing.Entry{Matches: []routing.Match{{Backends: []routing.Backend{{Key: "backend web", Weight: 1}}}}})
+	r.serveAll(routing.Entry{Matches: []routing.Match{{Rule: &routing.Rule{Backends: []routing.Backend{{Key: "backend web", Weight: 1}}}}}})
 	if got := r.tally(4); got["502"] != 4 {
 		t.Fatalf("got %v, want only 502", got)
 	}
@@ -233,7 +208,7 @@ func TestChangesNeitherReloadNorFail(t *testing.T) {
 	keys := []string{site.PrefixKey("/"), site.ExactKey("/")}
 	for i := 1; i <= 100; i++ {
 		r.put(table{keys[i%2]: routes[i%2]}, keys[1-i%2])
-		testenv.Must(t, r.Listen(t.Context(), []int32{r.port}))
+		r.configure()
 	}
 	wg.Wait()
 	if got := r.send(t, "GET /", "shop.test", ""); got.Name != "a" || got.Peer != kept {
@@ -258,7 +233,7 @@ func TestWebSocketOutlivesChangesAndDrains(t *testing.T) {
 	}
 	r.serveAll(r.to("other"))
 	talk("after a new route")
-	testenv.Must(t, r.Listen(t.Context(), []int32{r.port, freePort(t)}))
+	r.addPort()
 	talk("after a new port")
 	if got := r.send(t, "GET /", "shop.test", "").Name; got != "other" {
 		t.Errorf("after a reload went to %s, want other", got)
@@ -299,130 +274,4 @@ func TestFullMemoryEvictsNothing(t *testing.T) {
 	}
 	r.put(nil, slices.Collect(maps.Keys(flood))...)
 	r.put(table{key: big}) // deleting made room
-}
-
-type table = map[string]routing.Entry
-
-// rig is a real nginx with one worker, one port and a listener for any host.
-type rig struct {
-	*Process
-	t    *testing.T
-	port int32
-}
-
-func startRig(t *testing.T) *rig {
-	t.Helper()
-	p, err := Start(t.Context(), Config{
-		Binary:    testenv.Tool(t, "nginx"),
-		Modules:   filepath.Join(testenv.CacheDir(t), "roots/image/usr/lib/nginx/modules"),
-		Dir:       t.TempDir(),
-		Address:   netip.MustParseAddr("127.0.0.1"),
-		Workers:   1,
-		MemoryMiB: 1,
-	})
-	testenv.Must(t, err)
-	t.Cleanup(func() { p.Stop(0) })
-	r := &rig{Process: p, t: t, port: freePort(t)}
-	r.put(table{routing.ListenerKey(r.port, "*"): {}})
-	testenv.Must(t, p.Listen(t.Context(), []int32{r.port}))
-	return r
-}
-
-func freePort(t *testing.T) int32 {
-	t.Helper()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	testenv.Must(t, err)
-	defer l.Close()
-	return int32(l.Addr().(*net.TCPAddr).Port)
-}
-
-func (r *rig) address() string { return fmt.Sprint("127.0.0.1:", r.port) }
-
-func (r *rig) site(listener, host string) routing.Site {
-	return routing.Site{Port: r.port, Listener: listener, Host: host}
-}
-
-func (r *rig) put(entries table, remove ...string) {
-	r.t.Helper()
-	if refused, err := r.Store(r.t.Context(), entries, remove); err != nil || len(refused) > 0 {
-		r.t.Fatalf("store: refused %v, error %v", refused, err)
-	}
-}
-
-func (r *rig) serveAll(entry routing.Entry) {
-	r.t.Helper()
-	site := r.site("*", "*")
-	r.put(table{site.Key(): {}, site.PrefixKey("/"): entry})
-}
-
-// echo is a backend's answer. For an answer of nginx's own, Name is the status.
-type echo struct {
-	Name, URI, Host, Peer string
-	Header                http.Header
-}
-
-func (r *rig) endpoint(name string) routing.Endpoint {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		if req.URL.Path == "/ws" {
-			websocket.Handler(func(ws *websocket.Conn) { _, _ = io.Copy(ws, ws) }).ServeHTTP(w, req)
-			return
-		}
-		_ = json.NewEncoder(w).Encode(echo{name, req.RequestURI, req.Host, req.RemoteAddr, req.Header})
-	}))
-	r.t.Cleanup(server.Close)
-	address := netip.MustParseAddrPort(server.Listener.Addr().String())
-	return routing.Endpoint{Address: address.Addr(), Port: int32(address.Port())}
-}
-
-func (r *rig) backend(name string) []routing.Backend {
-	key := routing.BackendKey("Service", "shop", name, 80)
-	r.put(table{key: {Endpoints: []routing.Endpoint{r.endpoint(name)}}})
-	return []routing.Backend{{Key: key, Weight: 1}}
-}
-
-func (r *rig) to(name string) routing.Entry {
-	return routing.Entry{Matches: []routing.Match{{Backends: r.backend(name)}}}
-}
-
-// send writes a request by hand, since net/http would tidy it.
-func (r *rig) send(t *testing.T, line, host, header string) echo {
-	t.Helper()
-	got, err := r.exchange(strings.TrimSpace(fmt.Sprintf("%s HTTP/1.1\r\nHost: %s\r\n%s", line, host, header)) + "\r\n\r\n")
-	testenv.Must(t, err)
-	return got
-}
-
-func (r *rig) exchange(request string) (echo, error) {
-	conn, err := net.Dial("tcp", r.address())
-	if err != nil {
-		return echo{}, err
-	}
-	defer conn.Close()
-	if _, err := io.WriteString(conn, request); err != nil {
-		return echo{}, err
-	}
-	resp, err := http.ReadResponse(bufio.NewReader(conn), nil)
-	if err != nil {
-		return echo{}, err
-	}
-	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK {
-		return echo{Name: fmt.Sprint(resp.StatusCode)}, nil
-	}
-	var got echo
-	err = json.NewDecoder(resp.Body).Decode(&got)
-	return got, err
-}
-
-// tally counts who answers n requests.
-func (r *rig) tally(n int) map[string]int {
-	counts := map[string]int{}
-	for range n {
-		got, err := r.exchange("GET / HTTP/1.1\r\nHost: shop.test\r\n\r\n")
-		if err != nil {
-			got.Name = err.Error()
-		}
-		counts[got.Name]++
-	}
-	return counts
 }

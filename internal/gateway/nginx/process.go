@@ -1,23 +1,22 @@
 // Package nginx runs one nginx as a router of the table that package routing describes.
 //
-// nginx.conf depends only on the ports. Routes and endpoints go through a unix
-// socket into shared memory, where the Lua in lua/skein reads them. So they
-// change without a reload, and no user's text is ever parsed as configuration.
+// nginx.conf depends only on ports and settings. Routes, endpoints and certificates
+// go through a unix socket into shared memory, where the Lua in lua/skein reads them.
+// So they change without a reload, and no route's text is ever parsed as configuration.
 //
 // Read nginx.conf.tmpl first, then lua/skein/router.lua.
 package nginx
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"syscall"
 	"time"
 
@@ -27,13 +26,13 @@ import (
 // patience is how long nginx has to start, reload or answer.
 const patience = 15 * time.Second
 
-// Process is a running nginx. Its methods are for one goroutine.
+// Process is a running nginx. Its methods are for one goroutine, unless they say otherwise.
 type Process struct {
 	config Config
 	master *os.Process
 	admin  *http.Client
-	ports  []int32 // in nginx.conf
-	loaded bool    // nginx is known to run that nginx.conf
+	loaded string // the digest of the nginx.conf that nginx is known to run
+	routes routeIndex
 
 	done chan struct{}
 	err  error
@@ -41,23 +40,27 @@ type Process struct {
 
 // Start runs nginx with an empty table and no ports, so that no client meets it before it is filled.
 func Start(ctx context.Context, config Config) (*Process, error) {
-	if err := config.prepare(); err != nil {
+	text, digest, err := config.render(routing.Gateway{Settings: &routing.Settings{}})
+	if err != nil {
+		return nil, fmt.Errorf("render %s: %w", configFile, err)
+	}
+	if err := errors.Join(config.prepare(), config.write(text)); err != nil {
 		return nil, fmt.Errorf("write nginx's files: %w", err)
 	}
 	cmd := exec.Command(config.Binary, "-e", "stderr", "-p", config.Dir+"/", "-c", configFile)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = config.Dir, os.Stdout, os.Stderr
+	cmd.Dir, cmd.Stdout, cmd.Stderr = config.Dir, cmp.Or(config.AccessLog, os.Stdout), os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("start nginx: %w", err)
 	}
-	p := &Process{config: config, master: cmd.Process, done: make(chan struct{})}
+	p := &Process{config: config, master: cmd.Process, routes: routeIndex{byKey: map[string][]string{}}, done: make(chan struct{})}
 	p.admin = &http.Client{Timeout: patience, Transport: &http.Transport{
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 			return new(net.Dialer).DialContext(ctx, "unix", filepath.Join(config.Dir, adminSocket))
 		},
 	}}
 	go p.reap(cmd)
-	if err := p.awaitConfig(ctx); err != nil {
+	if err := p.awaitConfig(ctx, digest); err != nil {
 		p.Stop(0)
 		return nil, fmt.Errorf("start nginx: %w", err)
 	}
@@ -88,49 +91,38 @@ func (p *Process) Done() <-chan struct{} { return p.done }
 // Err says how nginx exited. Call it only once Done is closed.
 func (p *Process) Err() error { return p.err }
 
-// WriteMetrics writes the routes' metrics as Prometheus text. It is safe beside the other methods.
-func (p *Process) WriteMetrics(ctx context.Context, w io.Writer) error {
-	text, err := p.call(ctx, http.MethodGet, "/metrics", nil)
-	if err == nil {
-		_, err = w.Write(text)
-	}
-	return err
-}
-
-// Configure gives nginx a Gateway's ports and settings. A change is a reload,
-// which keeps the table and lets open connections finish.
+// Configure gives nginx a Gateway's ports and settings, which must not be nil. If that
+// changes nginx.conf it reloads, which keeps the table and lets open requests finish.
 func (p *Process) Configure(ctx context.Context, gw routing.Gateway) error {
-	var ports []int32
-	for _, port := range gw.Ports {
-		if port.Protocol == routing.HTTP {
-			ports = append(ports, port.Number)
-		}
+	text, digest, err := p.config.render(gw)
+	if err != nil {
+		return fmt.Errorf("render %s: %w", configFile, err)
 	}
-	if p.loaded && slices.Equal(ports, p.ports) {
+	if digest == p.loaded {
 		return nil
 	}
-	p.ports, p.loaded = ports, false
-	if err := p.config.write(ports); err != nil {
+	p.loaded = ""
+	if err := p.config.write(text); err != nil {
 		return err
 	}
 	if err := p.master.Signal(syscall.SIGHUP); err != nil {
 		return fmt.Errorf("reload nginx: %w", err)
 	}
-	if err := p.awaitConfig(ctx); err != nil {
-		return fmt.Errorf("listen on ports %v: %w", ports, err)
+	if err := p.awaitConfig(ctx, digest); err != nil {
+		return fmt.Errorf("change nginx's ports and settings: %w", err)
 	}
 	return nil
 }
 
 // awaitConfig polls until a worker runs the latest nginx.conf. nginx has no other way to tell.
-func (p *Process) awaitConfig(ctx context.Context) error {
+func (p *Process) awaitConfig(ctx context.Context, digest string) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("nginx did not load its configuration; the pod's log says why"))
 	defer cancel()
 	tick := time.NewTicker(10 * time.Millisecond)
 	defer tick.Stop()
 	for {
-		if ports, err := p.call(ctx, http.MethodGet, "/ports", nil); err == nil && string(ports) == fmt.Sprint(p.ports) {
-			p.loaded = true
+		if running, err := p.call(ctx, http.MethodGet, "/digest", nil); err == nil && string(running) == digest {
+			p.loaded = digest
 			return nil
 		}
 		select {

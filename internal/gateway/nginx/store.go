@@ -51,6 +51,15 @@ func (p *Process) Store(ctx context.Context, put map[string]routing.Entry, remov
 	if err := json.Unmarshal(body, &reply); err != nil {
 		return nil, fmt.Errorf("read nginx's reply: %w", err)
 	}
+	slices.Sort(reply.Refused)
+	for key, entry := range put {
+		if _, kept := slices.BinarySearch(reply.Refused, key); !kept {
+			p.routes.set(key, entry)
+		}
+	}
+	for _, key := range remove {
+		p.routes.set(key, routing.Entry{})
+	}
 	return reply.Refused, nil
 }
 

@@ -1,192 +1,197 @@
--- Chooses the backend of each request, by Gateway API's order of precedence:
--- the narrowest listener and no other; then the narrowest host, an exact path,
--- and the longest prefix. Matches of one path arrive already sorted.
+-- Takes a request from its listener to its endpoint: the rule, the policy's
+-- checks, the filters, the choice of a backend, and that backend's filters.
 --
--- Whatever a route says is only ever compared, never run or used as a pattern.
+-- Whatever a route says is only ever data. A feature that it does not use costs a test for nil.
 
+local balancer = require("skein.balancer")
+local client = require("skein.client")
+local errand = require("skein.errand")
+local filters = require("skein.filters")
+local forward = require("skein.forward")
+local hosts = require("skein.hosts")
+local match = require("skein.match")
+local metrics = require("skein.metrics")
+local mutual = require("skein.mutual")
+local new_table = require("table.new")
+local path = require("skein.path")
+local policy = require("skein.policy")
+local session = require("skein.session")
+local settings = require("skein.settings")
 local store = require("skein.store")
+local tls = require("skein.tls")
 
-local find, sub, lower, byte = string.find, string.sub, string.lower, string.byte
+local find, sub, lower = string.find, string.sub, string.lower
+local get_context = require("resty.core.ctx").get_ctx_table
 
--- No route has a longer host or path, which bounds the work that a request can cause.
-local MAX_HOST, MAX_PATH = 253, 1024
-local SLASH = byte("/")
+-- No route has a longer host, which bounds the work that a request can cause.
+local MAX_HOST = 253
+local MISDIRECTED = 421
+local NO_ENDPOINTS = {}
 
----@class Match
----@field method? string
----@field headers? table<string, string>
----@field query? table<string, string>
----@field backends? Backend[]
-
----@class Backend
----@field key? string absent if the reference did not resolve
----@field weight integer
-
----@class Request the parts that are read only when a match asks for them
----@field headers? table<string, string|string[]>
----@field query? table<string, string|true|(string|true)[]>
+---@class Request what is known of one. It is ngx.ctx
+---@field port string the listener's
+---@field scheme string
+---@field host string
+---@field sent string the path, as the client sent it
+---@field query string as sent, with its question mark; or empty
+---@field rule? Match
+---@field matched? integer how many bytes of the decoded path the rule took
+---@field path? string the path to pass on, before any rewrite
+---@field share? Share
+---@field backend? Entry
+---@field index? integer of the endpoint that is being tried
+---@field filters? Filters[] those in force
+---@field relayed? boolean
+---@field attempted? boolean
+---@field failed? integer[] the endpoints that were tried
+---@field counted? string the endpoint at which it counts as open
+---@field token? string of the session that it belongs to
+---@field trusted? boolean whether the peer's forwarded headers are believed
+---@field origin? string
+---@field preflight? boolean
+---@field connection? {pem?: string, good?: boolean} the verdict on the client's certificate
+---@field headers? table<string, string|string[]> read when first needed
+---@field args? table<string, string|true|(string|true)[]> the same
 
 local router = {}
 
----Steps from a.b.c to *.b.c, *.c and *, and then to nil.
----@param host string
----@return string?
-local function wider(host)
-    if host == "*" then
-        return nil
-    end
-    local dot = find(host, ".", sub(host, 1, 2) == "*." and 3 or 1, true)
-    return dot and "*" .. sub(host, dot) or "*"
-end
-
----@param want table<string, string>
----@param request Request
----@return boolean
-local function has_headers(want, request)
-    request.headers = request.headers or ngx.req.get_headers(0)
-    for name, value in pairs(want) do
-        local have = rawget(request.headers, name) -- indexing would take a_b for a-b
-        if type(have) == "table" then
-            have = table.concat(have, ",") -- RFC 9110, 5.3
-        end
-        if have ~= value then
-            return false
-        end
-    end
-    return true
-end
-
----@param want table<string, string>
----@param request Request
----@return boolean
-local function has_query(want, request)
-    request.query = request.query or ngx.req.get_uri_args(0)
-    for name, value in pairs(want) do
-        local have = request.query[name]
-        if type(have) == "table" then
-            have = have[1]
-        end
-        if have ~= value then
-            return false
-        end
-    end
-    return true
-end
-
----@param key string
----@param request Request
----@return Match?
-local function first_match(key, request)
-    local entry = store.get(key)
-    if not entry then
-        return nil
-    end
-    for _, match in ipairs(entry.matches) do
-        if (not match.method or match.method == ngx.req.get_method())
-            and (not match.headers or has_headers(match.headers, request))
-            and (not match.query or has_query(match.query, request))
-        then
-            return match
-        end
-    end
-    return nil
-end
-
----@param site string
----@param path string
----@param request Request
----@return Match?
-local function match_path(site, path, request)
-    local length = #path
-    local match = length <= MAX_PATH and first_match("exact " .. site .. " " .. path, request)
-    if match then
-        return match
-    end
-    -- A prefix ends where the path does, or before a slash.
-    for last = math.min(length, MAX_PATH), 0, -1 do
-        if last == length or byte(path, last + 1) == SLASH then
-            match = first_match("prefix " .. site .. " " .. sub(path, 1, last), request)
-            if match then
-                return match
-            end
-        end
-    end
-    return nil
-end
-
----@param port string
----@param host string
----@param path string
----@return Match?
-local function match_request(port, host, path)
-    ---@type string?
-    local listener = host
-    while listener and not store.get("listener " .. port .. " " .. listener) do
-        listener = wider(listener)
-    end
-    local request = {}
-    ---@type string?
-    local name = listener and host
-    while name do
-        local site = port .. " " .. listener .. " " .. name
-        local match = store.get("host " .. site) and match_path(site, path, request)
-        if match then
-            return match
-        end
-        name = wider(name)
-    end
-    return nil
-end
-
----@param backends Backend[]
----@return Backend
-local function by_weight(backends)
-    local chosen, total = backends[1], backends[1].weight
-    for i = 2, #backends do
-        total = total + backends[i].weight
-        if math.random(total) <= backends[i].weight then
-            chosen = backends[i]
+---@param shares Share[]
+---@return Share
+local function by_weight(shares)
+    local chosen, total = shares[1], shares[1].weight
+    for i = 2, #shares do
+        total = total + shares[i].weight
+        if math.random(total) <= shares[i].weight then
+            chosen = shares[i]
         end
     end
     return chosen
 end
 
----Returns the entry that holds a request's endpoints, or else the status to answer with.
----@param port string
----@param host string
----@param path string
----@return Entry? backend
+---@param request Request
+---@param host Host
 ---@return integer? status
-local function decide(port, host, path)
-    local match = match_request(port, host, path)
-    if not match then
-        return nil, ngx.HTTP_NOT_FOUND
+local function check_connection(request, host)
+    local greeted = tls.host(request.port, ngx.var.ssl_server_name)
+    local listener = host.listener or greeted.listener
+    if listener and listener.clients and not mutual.admits(request, listener.clients) then
+        return ngx.HTTP_CLOSE
+    elseif host.name and host.name ~= greeted.name and not settings.any_sni then
+        return MISDIRECTED
     end
-    local key = match.backends and by_weight(match.backends).key
-    if not key then
-        return nil, ngx.HTTP_INTERNAL_SERVER_ERROR
-    end
-    local backend = store.get(key)
-    if not (backend and backend.endpoints) then
-        return nil, ngx.HTTP_SERVICE_UNAVAILABLE
-    end
-    return backend
+    return nil
 end
 
----Runs in the access phase, and leaves the backend for the balancer.
-function router.route()
+---Reads all that a request needs of the table. It changes only the request, so it can run again.
+---@param request Request
+---@param routed string the decoded path
+---@return integer? status if the request goes no further
+local function look_up(request, routed)
+    local host = hosts.find(request.port, request.host)
+    local status = request.scheme == "https" and check_connection(request, host)
+    if status then
+        return status
+    end
+    local rule, matched = match.find(host.sites, routed, request)
+    request.rule, request.matched = rule, matched
+    if not rule then
+        return ngx.HTTP_NOT_FOUND
+    end
+    request.path = path.settle(request.sent, routed, host.sites, request)
+    if not request.path then
+        return ngx.HTTP_BAD_REQUEST
+    end
+    local share, index
+    if rule.session then
+        share, index = session.resume(request)
+    end
+    share = share or rule.backends and by_weight(rule.backends)
+    request.share, request.index = share, index
+    request.backend = share and share.key and (store.get(share.key) or NO_ENDPOINTS)
+    return nil
+end
+
+---Holds a request back for a rate limit. Its endpoints may change meanwhile.
+---@param request Request
+---@param seconds number
+local function wait(request, seconds)
+    ngx.sleep(seconds)
+    store.refresh()
+    local current = request.backend and store.get(request.share.key)
+    if current and current ~= request.backend then
+        local share, index
+        if request.index then
+            share, index = session.resume(request)
+        end
+        request.backend, request.index = current, share == request.share and index or nil
+    end
+end
+
+---@param request Request
+---@return integer? status if nginx itself answers
+local function admit(request)
+    local rule, status, delay = request.rule, nil, nil
+    if rule.filters then
+        filters.adopt(request, rule.filters)
+    end
+    if rule.policy then
+        status, delay = policy.check(rule.policy)
+    end
+    if delay then
+        wait(request, delay)
+    end
+    status = status or rule.filters and filters.answer(request, rule.filters)
+    local own = request.share and request.share.filters
+    if own and not status then
+        filters.adopt(request, own)
+        status = filters.answer(request, own)
+    end
+    if status then
+        return status
+    elseif not request.backend then
+        return rule.grpc and ngx.HTTP_SERVICE_UNAVAILABLE or ngx.HTTP_INTERNAL_SERVER_ERROR
+    end
+    request.relayed = errand.needed(request)
+    if request.backend.endpoints then
+        balancer.choose(request)
+    elseif not request.relayed then
+        return ngx.HTTP_SERVICE_UNAVAILABLE
+    end
+    return nil
+end
+
+---Runs in the access phase.
+---@param port string
+---@param scheme string
+function router.route(port, scheme)
     local var = ngx.var
-    local port, host, path = var.server_port, var.host, var.uri
+    local host, routed, uri = var.host, var.uri, var.request_uri
     if #host > MAX_HOST then
         return ngx.exit(ngx.HTTP_BAD_REQUEST)
     end
+    ---@type Request
+    local request = get_context(new_table(0, 16))
+    local mark = find(uri, "?", 1, true) or #uri + 1
+    request.port, request.scheme, request.host = port, scheme, host
+    request.sent, request.query = sub(uri, 1, mark - 1), sub(uri, mark)
+    if settings.trusted then
+        client.identify(request)
+    end
 
-    local backend, status
     store.refresh()
-    repeat
-        backend, status = decide(port, host, path)
-    until not store.refresh()
-    if not backend then
+    local status = look_up(request, routed)
+    while store.refresh() do
+        status = look_up(request, routed)
+    end
+    local rule = request.rule
+    if rule then
+        var.skein_route = rule.route
+    end
+    status = status or admit(request)
+    if status then
+        if request.filters then
+            filters.edit_response(request)
+        end
         return ngx.exit(status)
     end
 
@@ -196,7 +201,21 @@ function router.route()
     if header ~= host and (not header or lower(sub(header, 1, #host + 1)) ~= host .. ":") then
         var.skein_host = host
     end
-    ngx.ctx.backend = backend
+    if request.filters or request.relayed or request.trusted or request.path ~= request.sent
+        or rule.grpc or rule.session or rule.policy and rule.policy.buffered
+    then
+        return forward.send(request)
+    end
+end
+
+---Runs in the log phase, also for a request that nginx refused before it was routed.
+function router.finish()
+    ---@type Request
+    local request = ngx.ctx
+    balancer.release(request)
+    if settings.metrics then
+        metrics.count(request.rule and request.rule.route or "")
+    end
 end
 
 return router

@@ -1,19 +1,25 @@
 -- The routing table in shared memory. The Go package routing describes its keys and values.
 --
--- Each worker keeps what it has decoded until the table's epoch changes, so a
--- request seldom takes more than a look at the epoch.
+-- Each worker keeps what it has decoded, so a request seldom takes more than a look
+-- at the table's epoch. Every epoch has a list of the keys that it changed, and a
+-- worker drops only those. Other modules keep what they derive from an entry in it.
 
 local cjson = require("cjson")
 
-local dict = ngx.shared.routes
+local dict, changes = ngx.shared.routes, ngx.shared.changes
 
 local EPOCH = "epoch"
 -- Clients choose the keys that miss, so their number needs a bound.
 local MAX_MISSES = 4096
 
 ---@class Entry
+---@field listener? Listener
 ---@field matches? Match[]
 ---@field endpoints? Endpoint[]
+---@field upstream? Upstream
+---@field secret? Secret
+---@field pair? Pair takes the place of a secret that has been parsed
+---@field by_token? table<string, integer> the endpoints' indexes, by their names in sessions
 ---@field turn? integer where this worker's round robin stands
 
 ---@class Change
@@ -34,15 +40,39 @@ function store.init()
     dict:safe_add(EPOCH, 0)
 end
 
----Drops this worker's copies if the table has changed since the last call.
+---@param current integer
+---@return boolean known false if some list of keys has been evicted
+local function drop_changed(current)
+    for missed = epoch + 1, current do
+        local keys = changes:get(missed)
+        if not keys then
+            return false
+        end
+        for _, key in ipairs(cjson.decode(keys)) do
+            hits[key], misses[key] = nil, nil
+        end
+    end
+    return true
+end
+
+---Drops this worker's copies of what has changed since the last call.
 ---@return boolean changed
 function store.refresh()
     local current = dict:get(EPOCH)
     if current == epoch then
         return false
     end
-    epoch, hits, misses, miss_count = current, {}, {}, 0
+    if not (epoch and drop_changed(current)) then
+        hits, misses, miss_count = {}, {}, 0
+    end
+    epoch = current
     return true
+end
+
+---Returns the epoch of the last refresh. What is derived from several entries is good while it stays the same.
+---@return integer
+function store.epoch()
+    return epoch
 end
 
 ---@param key string
@@ -71,13 +101,23 @@ end
 ---@return boolean stored
 local function put(key, value)
     local old = dict:get(key)
-    if dict:safe_set(key, value) then
-        return true
+    if old and #old ~= #value then
+        -- A safe_set that fails has freed the old value, and requests would slip
+        -- past its route. So a key of the same size goes first.
+        local trial = "~" .. key:sub(2)
+        if not dict:safe_set(trial, value) then
+            return false
+        end
+        dict:delete(trial)
     end
-    if old then
-        dict:safe_set(key, old) -- a failed safe_set has already freed it
-    end
-    return false
+    return dict:safe_set(key, value) == true
+end
+
+---Starts an epoch.
+---@param keys string[] what it changed
+local function announce(keys)
+    changes:set(dict:get(EPOCH) + 1, cjson.encode(keys))
+    dict:incr(EPOCH, 1)
 end
 
 ---Applies a change. The epoch rises before anything is deleted, so a request
@@ -85,18 +125,16 @@ end
 ---@param change Change
 ---@return string[] refused the keys for which there was no room
 function store.apply(change)
-    local refused = {}
+    local stored, refused = {}, {}
     for _, item in ipairs(change.put or {}) do
-        if not put(item.key, item.value) then
-            refused[#refused + 1] = item.key
-        end
+        table.insert(put(item.key, item.value) and stored or refused, item.key)
     end
-    dict:incr(EPOCH, 1)
+    announce(stored)
     if change.delete then
         for _, key in ipairs(change.delete) do
             dict:delete(key)
         end
-        dict:incr(EPOCH, 1)
+        announce(change.delete)
     end
     return refused
 end
