@@ -12,6 +12,7 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io/fs"
 	"net"
@@ -101,7 +102,7 @@ func (r *rig) visit(config *tls.Config, host string) (name string, state tls.Con
 func (r *rig) h2(config *tls.Config) *http.Client {
 	transport := &http.Transport{TLSClientConfig: config, ForceAttemptHTTP2: true}
 	r.t.Cleanup(transport.CloseIdleConnections)
-	return &http.Client{Transport: transport}
+	return &http.Client{Transport: transport, Timeout: patience}
 }
 
 func TestSNI(t *testing.T) {
@@ -219,6 +220,7 @@ func TestClientCertificates(t *testing.T) {
 		trust(step.authorities)
 		_, err := echoOf(client.Get("https://" + r.address()))
 		expect(t, "an open connection is admitted", err == nil, step.admitted)
+		expect(t, "the client retried until it gave up", errors.Is(err, context.DeadlineExceeded), false)
 	}
 }
 

@@ -27,6 +27,7 @@ int X509_STORE_CTX_set_default(void *check, const char *purpose);
 int X509_verify_cert(void *check);
 void X509_STORE_CTX_free(void *check);
 void ERR_clear_error(void);
+int abs(int number);
 ]])
 
 local C = ffi.C
@@ -106,7 +107,8 @@ function mutual.ask(clients)
     for i = 0, C.OPENSSL_sk_num(authorities.list) - 1 do
         C.SSL_add_client_CA(connection, C.OPENSSL_sk_value(authorities.list, i))
     end
-    C.SSL_set_verify(connection, REQUIRE_CERTIFICATE, nil)
+    -- nginx's callback turns every verdict into 1, and nil would keep it. abs returns the verdict as it is.
+    C.SSL_set_verify(connection, REQUIRE_CERTIFICATE, C.abs)
     ngx.ctx.connection = {} -- which all of its requests inherit
     return C.SSL_ctrl(connection, SET_VERIFY_STORE, 1, authorities.store) == 1
 end
