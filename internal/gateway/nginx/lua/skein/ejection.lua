@@ -8,7 +8,7 @@ local endpoints = require("skein.endpoints")
 local name_of = endpoints.name
 local dict = ngx.shared.ejected
 
--- Seconds. The first is the default for connecting, and the last ends what is known of an endpoint that is no longer used.
+-- Seconds. The first is the default for connecting, and the last ends what is known of an endpoint no longer used.
 local CHECK_TIMEOUT, CHECK_INTERVAL, FORGET = 2, 3, 60
 -- A worker runs at most 256 timers at once.
 local MAX_NEIGHBOURS = 64
