@@ -36,7 +36,7 @@ type rig struct {
 // startRig serves HTTP, unless an edit of the Gateway says otherwise.
 func startRig(t *testing.T, edits ...func(*routing.Gateway)) *rig {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "nginx") // a test's name could make a socket's too long
+	dir, err := os.MkdirTemp("", "nginx") //nolint:usetesting // a test's name could make a socket's too long
 	testenv.Must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	testenv.Must(t, os.Chmod(dir, 0o755)) // the workers of root's nginx are another user's
