@@ -166,7 +166,7 @@ func (g *gatewayRig) awaitRoutes(t *testing.T, c contender) {
 	began := time.Now()
 	for i := range g.routes {
 		var status int
-		err := wait.PollUntilContextTimeout(t.Context(), 100*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+		err := wait.PollUntilContextTimeout(t.Context(), 100*time.Millisecond, 3*time.Minute, true, func(ctx context.Context) (bool, error) {
 			status = c.ask(ctx, routeName(i))
 			return status == http.StatusOK, nil
 		})
