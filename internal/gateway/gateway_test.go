@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/http"
 	"slices"
-	"strings"
 	"testing"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -49,6 +48,15 @@ func TestModule(t *testing.T) {
 		{"serving-follows-the-pods", servingFollowsThePods},
 		{"objects-are-put-back", objectsArePutBack},
 		{"an-invalid-gateway-keeps-its-address", invalidGatewayKeepsItsAddress},
+		{"missing-parameters-start-nothing", missingParametersStartNothing},
+		{"settings-restart-no-pod", settingsRestartNoPod},
+		{"the-service-follows", serviceFollowsItsParameters},
+		{"scaling-is-handed-over", scalingIsHandedOver},
+		{"old-pods-outlast-a-switch", oldPodsOutlastASwitch},
+		{"only-a-class-runs-code", onlyAClassRunsCode},
+		{"undecodable-values-are-refused", undecodableValuesAreRefused},
+		{"secrets-are-kept-in-step", secretsAreKeptInStep},
+		{"every-kind-gets-its-status", everyKindGetsItsStatus},
 		{"others-status-entries-stay", othersStatusEntriesStay},
 		{"the-stream-is-guarded", streamIsGuarded},
 		{"a-standby-serves-tables", standbyServesTables},
@@ -113,20 +121,8 @@ func restartWritesNothing(t *testing.T, r *rig) {
 	pod := r.startProxy(gw)
 	r.awaitGateway(gw, "Programmed", "Programmed")
 
-	r.stopOperator()
-	r.takeWrites()
-	r.startOperator()
-	// Queues are first in, first out, so work on a second new Gateway comes after the pass over the old.
-	for _, name := range []string{"marker-1", "marker-2"} {
-		r.awaitGateway(r.gateway(name, 80), "Accepted", "Accepted")
-		r.awaitRoute(create(r, &gatewayv1.HTTPRoute{}, name, "spec: {parentRefs: [{name: %s}]}", name), "Accepted", "Accepted")
-		pod.mustAnswer(port, "/", http.StatusServiceUnavailable)
-	}
-	for _, write := range r.takeWrites() {
-		if strings.Contains(write, r.namespace) && !strings.Contains(write, "marker") && !strings.Contains(write, "/events") || strings.Contains(write, "slicegrants") {
-			t.Errorf("after a restart the operator sent %s", write)
-		}
-	}
+	r.mustWriteNothing()
+	pod.mustAnswer(port, "/", http.StatusServiceUnavailable)
 }
 
 func servingFollowsThePods(t *testing.T, r *rig) {
@@ -185,7 +181,7 @@ func invalidGatewayKeepsItsAddress(t *testing.T, r *rig) {
 	r.awaitGateway(gw, "Accepted", "InvalidParameters")
 	testenv.Must(t, r.Get(t.Context(), client.ObjectKeyFromObject(deployment), deployment))
 
-	r.patch(gw, "spec: {infrastructure: null, listeners: [{name: http, port: 80, protocol: TCP}]}")
+	r.patch(gw, "spec: {infrastructure: null, listeners: [{name: http, port: 80, protocol: example.test/other}]}")
 	r.awaitGateway(gw, "Programmed", "Invalid")
 	r.awaitGone(deployment)
 	r.await(gw, func() bool { return len(gw.Status.Addresses) == 1 })
@@ -242,7 +238,7 @@ func streamIsGuarded(t *testing.T, r *rig) {
 		{"a bad token", http.MethodGet, table, "nonsense", http.StatusUnauthorized},
 		{"a token for another audience", http.MethodGet, table, forAPIServer, http.StatusUnauthorized},
 	} {
-		if got := ask(t, certificate, tc.method, r.stream+tc.path, tc.token); got != tc.want {
+		if got := askStream(t, certificate, tc.method, r.stream+tc.path, tc.token); got != tc.want {
 			t.Errorf("%s: got %d, want %d", tc.name, got, tc.want)
 		}
 	}
@@ -265,7 +261,7 @@ func standbyServesTables(t *testing.T, r *rig) {
 	testenv.Must(t, err)
 	listener, err := net.Listen("tcp", r.stream)
 	testenv.Must(t, err)
-	testenv.Must(t, Setup(t.Context(), standby, Options{Image: "skein.test/skein:1", Listener: listener}))
+	testenv.Must(t, Setup(t.Context(), standby, Options{Config: r.config, Listener: listener}))
 	done := make(chan error)
 	go func() { done <- standby.Start(t.Context()) }()
 	t.Cleanup(func() { testenv.Must(t, <-done) })
@@ -275,7 +271,7 @@ func standbyServesTables(t *testing.T, r *rig) {
 	if r.await(route, nil); len(route.Status.Parents) > 0 {
 		t.Errorf("a standby wrote status: %+v", route.Status)
 	}
-	if got := ask(t, certificate, http.MethodPost, r.stream+routing.ReportPath(r.namespace, "edge"), token); got != http.StatusMisdirectedRequest {
+	if got := askStream(t, certificate, http.MethodPost, r.stream+routing.ReportPath(r.namespace, "edge"), token); got != http.StatusMisdirectedRequest {
 		t.Errorf("a standby answered a report with %d, want it turned away", got)
 	}
 }
@@ -328,8 +324,8 @@ func grantOf(gw *gatewayv1.Gateway) *v1alpha1.SliceGrant {
 	return &v1alpha1.SliceGrant{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
 }
 
-// ask returns the status with which the stream answers a request.
-func ask(t *testing.T, certificate []byte, method, url, token string) int {
+// askStream returns the status with which the stream answers a request.
+func askStream(t *testing.T, certificate []byte, method, url, token string) int {
 	t.Helper()
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(certificate)

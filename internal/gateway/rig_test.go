@@ -50,6 +50,7 @@ type rig struct {
 	namespace string
 	// stream is the operator's address, the same after a restart.
 	stream       string
+	config       provision.Config
 	stopOperator func()
 
 	mu     sync.Mutex
@@ -59,6 +60,7 @@ type rig struct {
 func newRig(t *testing.T, cluster *testenv.Cluster, namespace string) *rig {
 	t.Helper()
 	r := &rig{Cluster: cluster, t: t, namespace: namespace, stream: fmt.Sprint("127.0.0.1:", freePort(t))}
+	r.config.Image = "skein.test/skein:1"
 	r.MustCreate(t, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
 		Name:   namespace,
 		Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"},
@@ -106,7 +108,7 @@ func (r *rig) startOperator() {
 	listener, err := net.Listen("tcp", r.stream)
 	testenv.Must(r.t, err)
 	r.stopOperator = (&testenv.Cluster{Config: config}).RunManager(r.t, func(ctx context.Context, mgr ctrl.Manager) error {
-		return Setup(ctx, mgr, Options{Image: "skein.test/skein:1", Listener: listener})
+		return Setup(ctx, mgr, Options{Config: r.config, Listener: listener})
 	})
 }
 
@@ -201,6 +203,31 @@ func (r *rig) objectsOf(gw *gatewayv1.Gateway) (*corev1.ServiceAccount, *appsv1.
 	r.await(deployment, nil)
 	r.await(svc, nil)
 	return account, deployment, svc
+}
+
+// of names obj as the Gateway's object of its kind.
+func of[T client.Object](gw *gatewayv1.Gateway, obj T) T {
+	obj.SetNamespace(gw.Namespace)
+	obj.SetName(provision.Name(gw.Name))
+	return obj
+}
+
+// mustWriteNothing restarts the operator, and checks that its pass over the story's objects sends nothing.
+func (r *rig) mustWriteNothing() {
+	r.t.Helper()
+	r.stopOperator()
+	r.takeWrites()
+	r.startOperator()
+	// Queues are first in, first out, so work on a second new Gateway comes after the pass over the old.
+	for _, name := range []string{"marker-1", "marker-2"} {
+		r.awaitGateway(r.gateway(name, 80), "Accepted", "Accepted")
+		r.awaitRoute(create(r, &gatewayv1.HTTPRoute{}, name, "spec: {parentRefs: [{name: %s}]}", name), "Accepted", "Accepted")
+	}
+	for _, write := range r.takeWrites() {
+		if strings.Contains(write, r.namespace) && !strings.Contains(write, "marker") && !strings.Contains(write, "/events") || strings.Contains(write, "slicegrants") {
+			r.t.Errorf("after a restart the operator sent %s", write)
+		}
+	}
 }
 
 // bringUp does the work of the controllers that the test cluster lacks.
