@@ -27,7 +27,7 @@ var brings = map[string][]string{
 	Worker:  {"CustomResourceDefinition slicenodes.skein.dev", "ClusterRoleBinding skein-worker", "Deployment skein-resolver", "DaemonSet skein-node", "DaemonSet skein-tunnel"},
 	DNS:     {"CustomResourceDefinition dnsintegrations.skein.dev", "CustomResourceDefinition dnsrecords.skein.dev", "ClusterRoleBinding skein-dns"},
 	Azure:   {"CustomResourceDefinition azureaccounts.skein.dev", "CustomResourceDefinition azureresources.skein.dev", "ClusterRoleBinding skein-azure"},
-	Gateway: {"GatewayClass skein", "ClusterRoleBinding skein-gateway"},
+	Gateway: {"CustomResourceDefinition nginxproxies.skein.dev", "CustomResourceDefinition accesspolicies.skein.dev", "GatewayClass skein", "ClusterRoleBinding skein-gateway"},
 }
 
 func TestEachModuleRendersAlone(t *testing.T) {
@@ -71,6 +71,26 @@ func TestDiscoveryAddsToTheHubAndTheWorker(t *testing.T) {
 		for name, text := range objects {
 			if strings.Contains(text, secret) {
 				t.Errorf("%s shows the token", name)
+			}
+		}
+	}
+}
+
+func TestGatewayValuesReachTheOperatorAndTheClass(t *testing.T) {
+	objects := render(t, "image=example.test/skein:1,gateway.nginxProxy.workerProcesses=2,gateway.scc=nonroot-v2,gateway.imagePullSecrets={a,b},"+
+		"gateway.plus.secretName= license ,gateway.plus.enforceInitialReport=false,gateway.nginxOne.dataplaneKeySecretName=one,gateway.nginxOne.labels.team=shop")
+	for name, wanted := range map[string][]string{
+		"Deployment skein-operator": {
+			"--nginx-scc=nonroot-v2", "--nginx-docker-secret=a", "--nginx-docker-secret=b", "--usage-report-secret=license", "--usage-report-grace-period=true",
+			"--nginx-one-dataplane-key-secret=one", "--nginx-one-telemetry-endpoint-port=443", "--nginx-one-label=team=shop",
+		},
+		"GatewayClass skein":            {"NginxProxy"},
+		"NginxProxy skein":              {"workerProcesses"},
+		"ClusterRole skein-gateway-scc": {"nonroot-v2"},
+	} {
+		for _, text := range wanted {
+			if !strings.Contains(objects[name], `"`+text+`"`) {
+				t.Errorf("%s lacks %s: %s", name, text, objects[name])
 			}
 		}
 	}

@@ -121,7 +121,8 @@ func laterInstall(t *testing.T, c *remote.Cluster) {
 		Paths: []string{filepath.Join(testenv.ModuleDir(t, "sigs.k8s.io/gateway-api"), "config/crd/standard")}, MaxTime: time.Minute,
 	})
 	testenv.Must(t, err)
-	mustInstall(t, c, Options{DefaultImage: "example.test/other:1"})
+	mustInstall(t, c, Options{DefaultImage: "example.test/other:1", Set: []string{"gateway.nginxProxy.workerProcesses=2"}})
+	wantPresent(t, c, &v1alpha1.NginxProxy{ObjectMeta: testenv.Named(v1alpha1.SystemNamespace, "skein")})
 	wantModules(t, c, Azure, Discovery, DNS, Gateway, Hub, Worker)
 	before := operator(t, c)
 	if got := before.Spec.Template.Spec.Containers[0]; got.Image != image || !slices.Contains(got.Args, "--coredns-mode=manual") {

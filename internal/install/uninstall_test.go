@@ -11,6 +11,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -65,6 +66,9 @@ func uninstallKeeps(t *testing.T, c *remote.Cluster) {
 		&admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: webhookName}},
 		&corev1.ServiceAccount{ObjectMeta: gateway},
 		&corev1.Service{ObjectMeta: gateway, Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 80}}}},
+		&corev1.ConfigMap{ObjectMeta: gateway},
+		&corev1.Secret{ObjectMeta: gateway},
+		&policyv1.PodDisruptionBudget{ObjectMeta: gateway},
 		deployment(gateway),
 		deployment(metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: "provider", Labels: component("dns-provider")}),
 		podOn("down", gateway),
