@@ -36,8 +36,8 @@ type visit struct {
 	Route      string           `json:"route"`
 	Endpoint   string           `json:"endpoint"`
 	Outcome    outcome          `json:"outcome"`
-	Received   int64            `json:"received"`
-	Sent       int64            `json:"sent"`
+	Received   int64            `json:"bytesIn"`
+	Sent       int64            `json:"bytesOut"`
 	Seconds    float64          `json:"seconds"`
 
 	start time.Time
@@ -120,7 +120,7 @@ func (r *Relay) WriteMetrics(w io.Writer) error {
 		}
 	})
 	family("skein_gateway_stream_bytes_total", "counter", "Bytes from and to the clients of those that have ended.", func(series string, t *tally) {
-		fmt.Fprintf(&text, "%s,direction=\"received\"} %d\n%[1]s,direction=\"sent\"} %[3]d\n", series, t.received, t.sent)
+		fmt.Fprintf(&text, "%s,direction=\"in\"} %d\n%[1]s,direction=\"out\"} %[3]d\n", series, t.received, t.sent)
 	})
 	r.ledger.mu.Unlock()
 	_, err := text.WriteTo(w)

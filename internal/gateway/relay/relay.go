@@ -72,6 +72,11 @@ func Start(config Config) (*Relay, error) {
 	if err != nil {
 		return nil, fmt.Errorf("listen for nginx: %w", err)
 	}
+	// Under root, nginx's workers run as nobody. As for nginx's own sockets, the directory says who may connect.
+	if err := os.Chmod(path, 0o666); err != nil {
+		_ = listener.Close()
+		return nil, fmt.Errorf("open the socket to nginx: %w", err)
+	}
 	r := &Relay{
 		config:    config,
 		table:     table{entries: map[string]*entry{}},

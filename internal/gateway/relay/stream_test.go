@@ -85,7 +85,7 @@ func TestTCPSharesByWeight(t *testing.T) {
 			t.Errorf("%q came %d times, want about %d", answer, got, want)
 		}
 	}
-	r.awaitLog(`"outcome":"served","received":2,"sent":4`)
+	r.awaitLog(`"outcome":"served","bytesIn":2,"bytesOut":4`)
 	testenv.Await(t, func() error {
 		var text strings.Builder
 		testenv.Must(t, r.WriteMetrics(&text))
@@ -306,7 +306,7 @@ func TestUDPFlows(t *testing.T) {
 	if moved, stayed := ask(one), ask(two); moved[0] != second[0] || stayed != second {
 		t.Errorf("after an endpoint left, they got %q and %q; want only its flow to move", moved, stayed)
 	}
-	r.awaitLog(`"outcome":"served","received":18000`)
+	r.awaitLog(`"outcome":"served","bytesIn":18000`)
 }
 
 func TestUDPPassesOverARefusal(t *testing.T) {
