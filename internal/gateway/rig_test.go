@@ -264,6 +264,7 @@ func (r *rig) startProxy(gw *gatewayv1.Gateway) *pod {
 	testenv.Must(t, err)
 	dir, err := os.MkdirTemp("", "pod") // a test's name is too long for the path of a unix socket
 	testenv.Must(t, err)
+	testenv.Must(t, os.Chmod(dir, 0o711)) // under root, nginx's workers are another user
 	opts := proxy.Options{
 		Gateway:     client.ObjectKeyFromObject(gw),
 		Operator:    r.stream,
