@@ -39,7 +39,7 @@ func (r *Relay) checkExternal(ctx context.Context, x *exchange, auth *routing.Ex
 	// The authorizer, nginx and the backend might each resolve ".." in their own way.
 	raw, _, _ := strings.Cut(x.URI, "?")
 	if decoded, err := url.PathUnescape(raw); err != nil || !strings.HasPrefix(raw, "/") || slices.Contains(strings.Split(decoded, "/"), "..") {
-		return &refusal{status: http.StatusBadRequest}, nil //nolint:nilerr // the client is to blame
+		return &refusal{status: http.StatusBadRequest}, nil
 	}
 	var content []byte
 	if auth.MaxBodyBytes > 0 {
@@ -60,7 +60,7 @@ func (r *Relay) askOverHTTP(ctx context.Context, x *exchange, auth *routing.Exte
 	header := only(x.header, append([]string{"Authorization"}, auth.RequestHeaders...))
 	if len(content) == 0 && !slices.Contains([]string{http.MethodPost, http.MethodPut, http.MethodPatch}, x.method) {
 		// The standard wants this header always. For these methods net/http leaves it out, unless it is spelled so.
-		header["content-length"] = []string{"0"} //nolint:staticcheck // see above
+		header["content-length"] = []string{"0"}
 	}
 	uri := strings.TrimSuffix(path.Clean("/"+auth.Path), "/") + x.URI
 	resp, verdict, err := r.ask(ctx, call{backend: auth.Backend, method: x.method, host: x.Host, uri: uri, header: header, body: bodyOf(content)}) //nolint:bodyclose // ask has
