@@ -207,3 +207,29 @@ func TestAPathLeadsWhereItWasRouted(t *testing.T) {
 		expect(t, target, got.Name+" "+got.URI, want)
 	}
 }
+
+func TestParametersAndBackslashesPassNoGuard(t *testing.T) {
+	r := startRig(t)
+	web := r.backend("web")
+	auth := &routing.Filters{Auth: []routing.Auth{{Basic: &routing.BasicAuth{}}}}
+	for prefix, rule := range map[string]routing.Rule{
+		"/":        {Backends: web},
+		"/app":     {Backends: web, Policy: &routing.Policy{Buffered: true}},
+		"/admin":   {Backends: web, Filters: auth},
+		"/share":   {Backends: []routing.Backend{{Key: web[0].Key, Weight: 1, Filters: auth}}},
+		"/listed":  {Backends: web, Policy: &routing.Policy{Access: []routing.Access{{Allow: prefixes("127.0.0.0/8")}}}},
+		"/limited": {Backends: web, Policy: &routing.Policy{Limits: []routing.Limit{{PerMinute: 1}}}},
+		"/closed":  {},
+	} {
+		r.serve(prefix, rule)
+	}
+	for _, target := range []string{
+		"/admin;x/secret", "/;/admin/secret", "/admin%5Csecret", `/admin\secret`, "/admin%3Bx/secret", "/.;/admin", "/.%5cadmin",
+		"/;x%2Fy/admin", "/;x%5Cadmin", "/admin;x/%252e%252e", "/share;x", "/listed;x", "/limited;x", "/closed;x",
+	} {
+		expect(t, target, r.get(target).Name, "400")
+	}
+	for _, target := range []string{"/app;jsessionid=1", "/listed/a;jsessionid=1", "/a%5Cb", "/a;admin", "/?q=;/admin"} {
+		expect(t, target, r.get(target).URI, target)
+	}
+}

@@ -8,6 +8,7 @@ local match = require("skein.match")
 local find, sub, gsub = string.find, string.sub, string.gsub
 
 local ESCAPED_SLASH = "%%2[fF]"
+local PARAMETERS = ";[^/]*"
 
 local path = {}
 
@@ -67,13 +68,54 @@ local function unambiguous(sent, sites, request)
     return true
 end
 
----Returns the path to pass on, which is the one that was sent if that is safe.
+---@param filters Filters?
+---@return table[]?
+local function auth_of(filters)
+    return filters and filters.auth
+end
+
+---Reports whether a rule may keep a request from its backend.
+---@param rule Match
+---@return boolean
+local function guarded(rule)
+    if not rule.backends or auth_of(rule.filters) or rule.policy and (rule.policy.access or rule.policy.limits) then
+        return true
+    end
+    for _, share in ipairs(rule.backends) do
+        if auth_of(share.filters) then
+            return true
+        end
+    end
+    return false
+end
+
+---Reports whether a path finds another rule, one with a guard, at a backend that drops
+---parameters or takes backslashes for slashes. Tomcat drops them before it decodes.
 ---@param sent string
----@param routed string nginx's reading of it
+---@param routed string
 ---@param sites Site[]
 ---@param request Request
----@return string? path nil if no form of it is safe
-function path.settle(sent, routed, sites, request)
+---@return boolean
+local function evades(sent, routed, sites, request)
+    local late = gsub(gsub(routed, "\\", "/"), PARAMETERS, "")
+    local early = gsub(path.decode((gsub(sent, PARAMETERS, ""))), "\\", "/")
+    for _, reading in ipairs({ late, early }) do
+        local escaped = gsub(reading, "%%", "%%25") -- or it would be decoded twice
+        local rule = match.find(sites, path.decode((resolve(escaped))), request)
+        if rule and rule ~= request.rule and guarded(rule) then
+            return true
+        end
+    end
+    return false
+end
+
+---Returns a form of a path whose slashes and dot segments lead only to its rule.
+---@param sent string
+---@param routed string
+---@param sites Site[]
+---@param request Request
+---@return string?
+local function normalize(sent, routed, sites, request)
     -- Some servers take ..; for a dot segment, and some a backslash for a slash.
     if find(routed, "..", 1, true) and find(gsub(routed, "\\", "/") .. "/", "/%.%.[/;]") then
         return nil
@@ -89,6 +131,21 @@ function path.settle(sent, routed, sites, request)
         return sent
     end
     return resolved
+end
+
+---Returns the path to pass on, which is the one that was sent if that is safe.
+---@param sent string
+---@param routed string nginx's reading of it
+---@param sites Site[]
+---@param request Request
+---@return string? path nil if no form of it is safe
+function path.settle(sent, routed, sites, request)
+    local passed = normalize(sent, routed, sites, request)
+    local unusual = find(routed, ";", 1, true) or find(routed, "\\", 1, true)
+    if passed and unusual and evades(passed, routed, sites, request) then
+        return nil
+    end
+    return passed
 end
 
 ---Returns a request's path as a rewrite or a redirect has it.
