@@ -27,7 +27,7 @@ func TestRouting(t *testing.T) {
 	r := startRig(t)
 	shop, wild, rest := r.site("*", "shop.test"), r.site("*", "*.test"), r.site("*", "*")
 	r.put(table{
-		routing.ListenerKey(r.port, "*.inner.test"):           {},
+		routing.ListenerKey(r.port, "*.inner.test"):           {Listener: &routing.Listener{Protocol: routing.HTTP}},
 		r.site("*.inner.test", "a.inner.test").Key():          {},
 		r.site("*.inner.test", "a.inner.test").PrefixKey("/"): r.to("inner"),
 

@@ -278,3 +278,17 @@ func TestNoRequestFailsWhileEverythingChanges(t *testing.T) {
 		}
 	}
 }
+
+func TestHTTPSRoutesAreNeverServedInClear(t *testing.T) {
+	r := startRig(t)
+	r.secure("*", nil)
+	expect(t, "before the reload", r.get("/").Name, "404")
+	https(&r.gateway)
+	r.configure()
+	testenv.Await(t, func() error {
+		if got, _ := r.visit(greeting("shop.test", nil), "shop.test"); got != "*" {
+			return fmt.Errorf("after the reload got %s, want the backend", got)
+		}
+		return nil
+	})
+}

@@ -27,6 +27,7 @@ local get_context = require("resty.core.ctx").get_ctx_table
 local MAX_HOST = 253
 local MISDIRECTED = 421
 local NO_ENDPOINTS = {}
+local SCHEMES = { HTTP = "http", HTTPS = "https" }
 
 ---@class Request what is known of one. It is ngx.ctx
 ---@field port string the listener's
@@ -91,6 +92,8 @@ local function look_up(request, routed)
     local status = request.scheme == "https" and check_connection(request, host)
     if status then
         return status
+    elseif host.listener and SCHEMES[host.listener.protocol] ~= request.scheme then
+        return ngx.HTTP_NOT_FOUND -- the table changes before a reload, and old connections outlive one
     end
     local rule, matched = match.find(host.sites, routed, request)
     request.rule, request.matched = rule, matched
