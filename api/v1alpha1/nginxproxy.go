@@ -121,7 +121,7 @@ type ProxyCompression struct {
 	// MimeTypes are compressed, besides text/html. The default is plain text, CSS, JavaScript, JSON, XML and SVG.
 	// +optional
 	// +kubebuilder:validation:MaxItems=64
-	// +kubebuilder:validation:items:MaxLength=128
+	// +kubebuilder:validation:items:MaxLength=46
 	// +kubebuilder:validation:items:Pattern=`^\s*[A-Za-z0-9][-A-Za-z0-9.+_]*/[A-Za-z0-9][-A-Za-z0-9.+_]*\s*$`
 	MimeTypes []string `json:"mimeTypes,omitzero"`
 }

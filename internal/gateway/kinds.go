@@ -8,7 +8,7 @@ import (
 	"github.com/skein-project/skein/internal/gateway/graph"
 )
 
-// The routes and policies, by their kinds. A cluster may lack any but HTTPRoute.
+// The routes and policies, by their kinds. A cluster may lack any of Gateway API's but HTTPRoute.
 var (
 	routeKinds = map[string]client.Object{
 		graph.KindHTTPRoute: &gatewayv1.HTTPRoute{},

@@ -63,6 +63,7 @@ func (s *stream) Start(ctx context.Context) error {
 	mux := http.NewServeMux()
 	mux.Handle("GET "+routing.TablePath("{namespace}", "{name}"), s.guard(s.sendTable))
 	mux.Handle("POST "+routing.ReportPath("{namespace}", "{name}"), s.guard(s.holdReport))
+	mux.Handle("POST "+routing.OutdatedReportPath("{namespace}", "{name}"), s.guard(s.holdReport))
 	server := &http.Server{
 		Handler:           mux,
 		ReadHeaderTimeout: 10 * time.Second,
@@ -141,6 +142,9 @@ func (s *stream) holdReport(w http.ResponseWriter, req *http.Request, name graph
 	if err := cmp.Or(err, json.Unmarshal(body, &report)); err != nil {
 		http.Error(w, "read report: "+err.Error(), http.StatusBadRequest)
 		return
+	}
+	if req.URL.Path == routing.OutdatedReportPath(name.Namespace, name.Name) {
+		report.Problem = "it is of an older Skein, and keeps its last routes until it is replaced; if that lasts, see the new pods' events"
 	}
 	s.view.editReports(name, func() { f.reports[req] = report })
 	<-req.Context().Done()

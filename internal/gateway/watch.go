@@ -56,6 +56,7 @@ func (v *view) watch(ctx context.Context, mgr ctrl.Manager) error {
 		}
 	}
 	for kind, example := range policyKinds {
+		w.optional = kind == graph.KindBackendTLSPolicy // to pass over one of Skein's own would leave routes open
 		w.follow(ctx, example, func(name graph.Name, obj client.Object) { g.SetPolicy(graph.Ref{Kind: kind, Name: name}, obj) })
 	}
 

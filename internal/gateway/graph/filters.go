@@ -29,9 +29,6 @@ func (c compiler) filtersOf(field string, specs []gatewayv1.HTTPRouteFilter) (fi
 	for i, spec := range specs {
 		whole = c.filter(fmt.Sprintf("%s.filters[%d]", field, i), spec, filters) && whole
 	}
-	if filters.Redirect != nil && len(filters.Auth) > 0 {
-		c.refused = cmp.Or(c.refused, faultf(gatewayv1.RouteReasonIncompatibleFilters, "%s.filters: a redirect is answered before any authentication; remove one of the two", field))
-	}
 	return filters, whole
 }
 

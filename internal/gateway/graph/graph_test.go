@@ -93,7 +93,7 @@ func TestRules(t *testing.T) {
 			if reasons(got...) != tc.want || !strings.Contains(got[0].Message+got[1].Message, tc.mentions) {
 				t.Errorf("got %+v, want %s naming %q", got, tc.want, tc.mentions)
 			}
-			if served := len(w.keys("prefix ")) > 0; served != isTrue(got[0]) {
+			if served := len(w.keys("prefix ")) > 0 && got[0].Reason != "IncompatibleFilters"; served != isTrue(got[0]) {
 				t.Errorf("in the table: %v, but accepted: %v", served, isTrue(got[0]))
 			}
 			gw, _ := w.Gateway(edge)

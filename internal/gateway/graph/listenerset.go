@@ -115,6 +115,7 @@ func judgeSets(sets []*parent, gateway metav1.Condition) (attached int32) {
 }
 
 func digestVersions(parents []*parent) string {
+	parents = slices.DeleteFunc(slices.Clone(parents), func(p *parent) bool { return len(p.listeners) == 0 }) // or any namespace could make the proxies work
 	if len(parents) == 0 {
 		return ""
 	}

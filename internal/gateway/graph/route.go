@@ -81,7 +81,13 @@ func (g *Graph) attach(r *route) {
 			compiled[p.gateway] = rules
 		}
 		sites, refused := g.bind(r, ref, p)
-		refused = cmp.Or(refused, rules.refused)
+		if refused == nil {
+			if refused = cmp.Or(rules.refused, rules.overflow(sites)); refused == nil {
+				r.claim(p.gateway, rules, sites)
+			} else if rules.guarded {
+				r.claim(p.gateway, rules.closed(refused), sites)
+			}
+		}
 		r.parents = append(r.parents, gatewayv1.RouteParentStatus{
 			ParentRef:      ref,
 			ControllerName: v1alpha1.GatewayControllerName,
@@ -90,9 +96,6 @@ func (g *Graph) attach(r *route) {
 				condition(gatewayv1.RouteConditionResolvedRefs, rules.unresolved, "all backends are resolved"),
 			},
 		})
-		if refused == nil {
-			r.claim(p.gateway, rules, sites)
-		}
 	}
 }
 
@@ -100,10 +103,13 @@ func (r *route) claim(gw *gateway, rules *rules, sites map[section][]routing.Sit
 	if r.claims == nil {
 		r.claims = map[*gateway]*claim{}
 	}
-	if c := r.claims[gw]; c != nil {
-		maps.Copy(c.sites, sites)
-	} else {
-		r.claims[gw] = &claim{rules: rules, sites: sites}
+	c := r.claims[gw]
+	if c == nil {
+		c = &claim{rules: rules, sites: sites}
+		r.claims[gw] = c
+	}
+	if maps.Copy(c.sites, sites); rules.refused != nil {
+		c.rules = rules // one parent that refuses it closes it under all of the Gateway's
 	}
 }
 

@@ -30,6 +30,9 @@ type rules struct {
 	// rest without it could open what a filter was meant to close.
 	refused    *fault
 	unresolved *fault
+	// guarded says that the route itself asks who the client is.
+	guarded        bool
+	patternClasses int
 }
 
 // compiler makes one route's rules.
@@ -40,7 +43,7 @@ type compiler struct {
 }
 
 func (g *Graph) compile(r *route, gw *gateway) *rules {
-	c := compiler{g, &rules{}, r.id}
+	c := compiler{g, &rules{guarded: len(g.effectOn(r.id, r.id).Policy.Access) > 0}, r.id}
 	label, policy := r.id.Kind+"/"+r.id.Name.String(), g.effectOn(r.id, gw.id, r.id).Policy
 	if protocol, ok := streamProtocols[r.id.Kind]; ok {
 		stream := &routing.Stream{Route: label, Access: policy.Access}
@@ -61,7 +64,9 @@ func (g *Graph) compile(r *route, gw *gateway) *rules {
 			specs = []gatewayv1.HTTPRouteMatch{{}}
 		}
 		for j, spec := range specs {
-			if m, err := newMatch(spec); err == nil {
+			if c.patternClasses += classesIn(spec); c.patternClasses > maxClasses {
+				c.refuse("%s.matches[%d]: the route's patterns have over %d character classes; split it", field, j, maxClasses)
+			} else if m, err := newMatch(spec); err == nil {
 				m.Rule = rule
 				c.add(r, m)
 			} else {
@@ -89,6 +94,10 @@ func (c compiler) rule(field string, spec gatewayv1.HTTPRouteRule) *routing.Rule
 		Backends: c.shares(field, spec.BackendRefs),
 		Session:  c.session(field, spec),
 		Attempts: attemptsOf(spec.Timeouts, spec.Retry),
+	}
+	c.checkAuth(field, filters)
+	for _, share := range rule.Backends {
+		c.checkAuth(field, filters, share.Filters)
 	}
 	if !whole {
 		return &routing.Rule{}

@@ -45,6 +45,7 @@ func (g *Graph) newPolicy(id Ref, spec metav1.Object) *policy {
 	case *v1alpha1.RateLimitPolicy:
 		p.aim(spec.Spec.TargetRefs...)
 		p.readRateLimit(spec.Spec.RateLimit)
+		return p // nor must one bad rule lift the others
 	case *v1alpha1.AccessPolicy:
 		p.aim(spec.Spec.TargetRefs...)
 		access := routing.Access{Allow: each(spec.Spec.Allow, v1alpha1.AddressRange.Prefix), Deny: each(spec.Spec.Deny, v1alpha1.AddressRange.Prefix)}
@@ -163,6 +164,9 @@ func (p *policy) readRateLimit(spec v1alpha1.RateLimit) {
 			Prompt:    min(rule.Delay, rule.Burst),
 			Status:    cmp.Or(spec.RejectCode, http.StatusServiceUnavailable),
 			DryRun:    spec.DryRun,
+		}
+		if limit.Key == nil {
+			continue
 		}
 		if rule.NoDelay {
 			limit.Prompt = rule.Burst

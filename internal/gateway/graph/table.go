@@ -11,7 +11,7 @@ import (
 	"github.com/skein-project/skein/internal/gateway/routing"
 )
 
-// claim is all that one accepted route adds to one Gateway.
+// claim is all that one route adds to one Gateway.
 type claim struct {
 	rules *rules
 	sites map[section][]routing.Site
@@ -79,7 +79,9 @@ func (t *table) setFrame(frame map[string]routing.Entry, secrets []secret) {
 // count adds a claim when by is +1, and takes it away when by is -1.
 func (t *table) count(c *claim, by int) {
 	for listener, sites := range c.sites {
-		t.attached.add(listener, by)
+		if c.rules.refused == nil {
+			t.attached.add(listener, by)
+		}
 		for _, site := range sites {
 			for _, m := range c.rules.matches {
 				t.countMatch(site, m, by)

@@ -58,6 +58,18 @@ func TestEntries(t *testing.T) {
 		{"nor does one that is missing", []string{http(guarded)}, root, "[{route:HTTPRoute/shop/r}]", "!InvalidFilter"},
 		{"nor a backend's", []string{http(`backendRefs: [{name: web, port: 80, filters: [{externalAuth: {backendRef: {name: gone, port: 80}}}]}]`)}, root, "backends:[{weight:1}]", "!BackendNotFound"},
 
+		{"a guard that is refused stays shut", []string{staff, users, http(guarded + `, sessionPersistence: {sessionName: "a;b"}`)}, root, "[{route:HTTPRoute/shop/r}]", "!UnsupportedValue"},
+		{"a guard must see the client's own credentials", []string{staff, users,
+			http(strings.Replace(guarded, "port: 80}", "port: 80, filters: [{requestHeaderModifier: {set: [{name: authorization, value: x}]}}]}", 1)),
+		}, root, "[{route:HTTPRoute/shop/r}]", "!IncompatibleFilters"},
+		{"a route cannot fill the table", []string{
+			http("matches: [" + strings.Repeat("{},", 64) + "], filters: [{requestHeaderModifier: {set: [{name: a, value: " + strings.Repeat("x", 40_000) + "}]}}]"),
+		}, root, "", "!UnsupportedValue"},
+		{"nor keep the operator busy", []string{http(`matches: [{headers: [{name: a, type: RegularExpression, value: '` + strings.Repeat(`\S`, 201) + `'}]}]`)}, root, "", "!UnsupportedValue"},
+
+		{"a bad limit lifts no other", []string{http(toWeb),
+			"RateLimitPolicy shop/l spec: {targetRefs: [" + onRoute + "], rateLimit: {local: {rules: [{rate: 2r/s, key: $typo}, {rate: 2r/s, key: $host}]}}}",
+		}, root, "limits:[{id:shop/l/1,", "!Invalid"},
 		{"a route's field beats its Gateway's", []string{http(toWeb),
 			"ProxySettingsPolicy shop/g spec: {targetRefs: [" + onGateway + "], timeout: {connect: '1', read: 1m}}",
 			"ProxySettingsPolicy shop/r spec: {targetRefs: [" + onRoute + "], timeout: {read: 5ms}}",

@@ -24,7 +24,9 @@ func Merge(class, own *v1alpha1.NginxProxySpec) (v1alpha1.NginxProxySpec, error)
 		return sum, fmt.Errorf("spec.kubernetes.%s may be set only for a GatewayClass; move it to the class's NginxProxy", field)
 	}
 	if class.Kubernetes != nil && own.Kubernetes != nil {
-		giveWay(class.Kubernetes, own.Kubernetes)
+		if err := giveWay(class.Kubernetes, own.Kubernetes); err != nil {
+			return sum, err
+		}
 	}
 	convert := runtime.DefaultUnstructuredConverter
 	under, underErr := convert.ToUnstructured(class)
@@ -68,11 +70,12 @@ func privileged(k *v1alpha1.ProxyKubernetes) string {
 }
 
 // giveWay takes from the class what cannot stand beside the Gateway's choices. Its
-// pod and container hold for either kind of workload, but its patches are written for one.
-func giveWay(class, own *v1alpha1.ProxyKubernetes) {
+// pod and container hold for either kind of workload, but its patches are written for one, and may be a rule.
+func giveWay(class, own *v1alpha1.ProxyKubernetes) error {
 	w := ptr.Deref(class.Workload(), v1alpha1.ProxyWorkload{})
-	w.Patches = nil
 	switch {
+	case len(w.Patches) > 0 && own.Workload() != nil && (own.Deployment == nil) != (class.Deployment == nil):
+		return errors.New("spec.kubernetes has another kind of workload than the class's NginxProxy, which has patches for its own; use that kind")
 	case own.DaemonSet != nil && class.DaemonSet == nil:
 		class.Deployment, class.DaemonSet = nil, &w
 	case own.Deployment != nil && class.Deployment == nil:
@@ -83,6 +86,7 @@ func giveWay(class, own *v1alpha1.ProxyKubernetes) {
 			under.MinAvailable, under.MaxUnavailable = nil, nil
 		}
 	}
+	return nil
 }
 
 func bounded(b *v1alpha1.ProxyDisruptionBudget) bool {

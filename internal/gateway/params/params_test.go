@@ -32,7 +32,7 @@ func TestMerge(t *testing.T) {
 		{"lists are replaced", "compression: {mimeTypes: [a/b, c/d]}", "compression: {mimeTypes: [e/f]}", "compression: {mimeTypes: [e/f]}"},
 		{"by an empty one too", deployment("pod: {tolerations: [{key: a}]}"), deployment("pod: {tolerations: []}"), deployment("pod: {tolerations: []}")},
 		{"the class's patches stay", deployment("patches: [{value: {a: 1}}]"), deployment("replicas: 2"), deployment("replicas: 2, patches: [{value: {a: 1}}]")},
-		{"another kind keeps the image, and drops patches", deployment("replicas: 2, container: {image: {tag: a}}, patches: [{value: {}}]"), "kubernetes: {daemonSet: {}}", "kubernetes: {daemonSet: {container: {image: {tag: a}}}}"},
+		{"another kind keeps the image", deployment("replicas: 2, container: {image: {tag: a}}"), "kubernetes: {daemonSet: {}}", "kubernetes: {daemonSet: {container: {image: {tag: a}}}}"},
 		{"either way", "kubernetes: {daemonSet: {container: {image: {tag: a}}}}", deployment(""), deployment("container: {image: {tag: a}}")},
 		{"a budget has one bound", deployment("podDisruptionBudget: {minAvailable: 1}"), deployment("podDisruptionBudget: {maxUnavailable: 5%}"), deployment("podDisruptionBudget: {maxUnavailable: 5%}")},
 	} {
@@ -62,6 +62,9 @@ func TestMergeRefuses(t *testing.T) {
 		if _, err := Merge(nil, spec(t, own)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", own, err, want)
 		}
+	}
+	if _, err := Merge(spec(t, deployment("patches: [{value: {}}]")), spec(t, "kubernetes: {daemonSet: {}}")); err == nil {
+		t.Error("another kind of workload escapes the class's patches")
 	}
 }
 

@@ -119,7 +119,10 @@ func commonMeta(gw *gatewayv1.Gateway) metav1.ObjectMeta {
 			m.Labels[string(key)] = string(value)
 		}
 		for key, value := range infra.Annotations {
-			m.Annotations[string(key)] = string(value)
+			// Kubernetes' own controllers write these, and would fight over them for ever.
+			if !strings.HasPrefix(string(key), "deployment.kubernetes.io/") && key != "deprecated.daemonset.template.generation" {
+				m.Annotations[string(key)] = string(value)
+			}
 		}
 	}
 	markFor(gw, &m)

@@ -37,6 +37,10 @@ func TestInfrastructureCannotReplaceSkeinsLabels(t *testing.T) {
 	if got := (Plan{Gateway: gw}).template(v1alpha1.ProxyWorkload{}, Files{}, "pem").Labels; got["team"] != "a" || got[LabelName] != Name("edge") {
 		t.Errorf("pod labels are %v, want the team's and Skein's own name", got)
 	}
+	gw.Spec.Infrastructure.Annotations = map[gatewayv1.AnnotationKey]gatewayv1.AnnotationValue{"team": "a", "deployment.kubernetes.io/revision": "9"}
+	if got := commonMeta(gw).Annotations; len(got) != 1 {
+		t.Errorf("annotations are %v, want only the team's", got)
+	}
 	if got := Grant(gw, nil).Labels; got["team"] != "" {
 		t.Errorf("the grant, in Skein's namespace, has a tenant's label: %v", got)
 	}

@@ -38,6 +38,11 @@ func TablePath(namespace, name string) string {
 // the report stands for as long as the request stays open. So the report of a
 // dead proxy goes by itself, and a new leader is told again.
 func ReportPath(namespace, name string) string {
+	return "/v2/gateways/" + namespace + "/" + name + "/report"
+}
+
+// OutdatedReportPath is where a proxy reports that cannot follow [TablePath].
+func OutdatedReportPath(namespace, name string) string {
 	return "/v1/gateways/" + namespace + "/" + name + "/report"
 }
 

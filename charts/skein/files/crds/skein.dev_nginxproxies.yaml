@@ -58,7 +58,7 @@ spec:
                     description: MimeTypes are compressed, besides text/html. The
                       default is plain text, CSS, JavaScript, JSON, XML and SVG.
                     items:
-                      maxLength: 128
+                      maxLength: 46
                       pattern: ^\s*[A-Za-z0-9][-A-Za-z0-9.+_]*/[A-Za-z0-9][-A-Za-z0-9.+_]*\s*$
                       type: string
                     maxItems: 64
