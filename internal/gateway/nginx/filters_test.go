@@ -43,6 +43,32 @@ func TestHeaderEdits(t *testing.T) {
 	expectHeaders(t, got.Reply, map[string]string{"Gone": "", "Last": "backend", "A_b": hostile, "List": "a,b"})
 }
 
+func TestUnderscoresForgeNoHeader(t *testing.T) {
+	r := startRig(t)
+	backends := r.backend("web")
+	r.serve("/", routing.Rule{Backends: backends})
+	r.serve("/edited", routing.Rule{Backends: backends, Filters: &routing.Filters{RequestHeaders: &routing.HeaderEdit{
+		Remove: []string{"X-Is-Admin"}, Set: pairs("X_User", "own", "X-User", "ann", "X-Group", "staff"),
+	}}})
+	sent := []string{
+		"X_Forwarded_For: 1", "x-forwarded_for: 1", "X_Forwarded-Host: 1", "X_Forwarded_Port: 1", "X_FORWARDED_PROTO: 1", "X_Real_IP: 1",
+		"X_User: 1", "X_Group: 1", "x_group: 2", "X-Is_Admin: 1", "X_Other: 1",
+	}
+	for path, want := range map[string][]string{
+		"/":       {"X-Is_admin: 1", "X_group: 1,2", "X_other: 1", "X_user: 1"},
+		"/edited": {"X_other: 1", "X_user: own"},
+	} {
+		var got []string
+		for name, values := range r.get(path, sent...).Header {
+			if strings.Contains(name, "_") {
+				got = append(got, name+": "+strings.Join(values, ","))
+			}
+		}
+		slices.Sort(got)
+		expect(t, path, got, want)
+	}
+}
+
 func TestLineBreaksStayText(t *testing.T) {
 	r := startRig(t)
 	const text = hostile + "\r\nInjected: 1\r\n\r\n"

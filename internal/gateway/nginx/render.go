@@ -55,6 +55,15 @@ func (page) Exits() (exits []exit) {
 	return exits
 }
 
+// ForwardedAliases spells the forwarded headers in every way that has an underscore.
+func (page) ForwardedAliases() (aliases []string) {
+	for _, name := range []string{"Real-IP", "Forwarded-For", "Forwarded-Host", "Forwarded-Port", "Forwarded-Proto"} {
+		underscored := strings.ReplaceAll(name, "-", "_")
+		aliases = append(aliases, "X_"+name, "X-"+underscored, "X_"+underscored)
+	}
+	return aliases
+}
+
 func (page) Directives() []string      { return []string{"proxy", "grpc"} }
 func (page) AdminSocket() string       { return adminSocket }
 func (page) RelaySocket() string       { return routing.RelaySocket }

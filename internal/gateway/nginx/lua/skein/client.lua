@@ -36,20 +36,19 @@ end
 ---Sets the forwarded headers as nginx.conf does for a plain request, but keeps a trusted peer's.
 ---@param request Request
 function client.introduce(request)
-    local var, set = ngx.var, ngx.req.set_header
+    local var, set = ngx.var, headers.set
     local hops, host, port, scheme
     if request.trusted then
         hops, host = headers.get(request, "x-forwarded-for"), headers.get(request, "x-forwarded-host")
         port, scheme = headers.get(request, "x-forwarded-port"), headers.get(request, "x-forwarded-proto")
     else
-        set("Forwarded", nil)
+        set(request, "Forwarded", nil)
     end
-    set("X-Real-IP", var.skein_client)
-    set("X-Forwarded-For", hops and hops .. ", " .. var.remote_addr or var.remote_addr)
-    set("X-Forwarded-Host", host or var.skein_host)
-    set("X-Forwarded-Port", port or request.port)
-    set("X-Forwarded-Proto", scheme or request.scheme)
-    request.headers = nil
+    set(request, "X-Real-IP", var.skein_client)
+    set(request, "X-Forwarded-For", hops and hops .. ", " .. var.remote_addr or var.remote_addr)
+    set(request, "X-Forwarded-Host", host or var.skein_host)
+    set(request, "X-Forwarded-Port", port or request.port)
+    set(request, "X-Forwarded-Proto", scheme or request.scheme)
 end
 
 return client

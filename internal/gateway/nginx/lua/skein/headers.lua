@@ -25,6 +25,34 @@ function headers.get(request, name)
 end
 
 ---@param request Request
+---@return table<string, string[]> names those with an underscore, by their spelling with hyphens
+local function find_aliases(request)
+    local aliases = {}
+    for name in pairs(request.headers or ngx.req.get_headers(0)) do
+        if name:find("_", 1, true) then
+            local plain = name:gsub("_", "-")
+            aliases[plain] = aliases[plain] or {}
+            table.insert(aliases[plain], name)
+        end
+    end
+    return aliases
+end
+
+---Drops the client's X_User for X-User, since CGI gives both one name.
+---@param request Request
+---@param name string
+local function drop_aliases(request, name)
+    request.aliases = request.aliases or find_aliases(request)
+    if next(request.aliases) then
+        local plain = name:lower():gsub("_", "-")
+        for _, alias in ipairs(request.aliases[plain] or NONE) do
+            ngx.req.clear_header(alias)
+        end
+        request.aliases[plain] = nil
+    end
+end
+
+---@param request Request
 ---@param name string
 ---@param value string? nil removes the header, unless it is Host
 function headers.set(request, name, value)
@@ -32,6 +60,7 @@ function headers.set(request, name, value)
         -- nginx checks no variable, and a line break would end the header.
         ngx.var.skein_host = value and value:gsub("%c", " ") or ngx.var.skein_host
     else
+        drop_aliases(request, name)
         ngx.req.set_header(name, value)
         request.headers = nil
     end

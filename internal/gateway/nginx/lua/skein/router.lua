@@ -52,6 +52,7 @@ local SCHEMES = { HTTP = "http", HTTPS = "https" }
 ---@field preflight? boolean
 ---@field connection? {pem?: string, good?: boolean} the verdict on the client's certificate
 ---@field headers? table<string, string|string[]> read when first needed
+---@field aliases? table<string, string[]> the same; see headers.lua
 ---@field args? table<string, string|true|(string|true)[]> the same
 
 local router = {}
