@@ -90,6 +90,31 @@ func TestRateLimits(t *testing.T) {
 	})
 }
 
+func TestAHeldRequestIsRoutedAgain(t *testing.T) {
+	for want, access := range map[string][]routing.Access{"new": nil, "403": {{Deny: prefixes("127.0.0.0/8")}}} {
+		t.Run(want, func(t *testing.T) {
+			r := startRig(t)
+			old, next := r.backend("old"), r.backend("new")
+			key := routing.Template{{Text: "all"}}
+			// The second limit has room for just two requests, so counting one again would refuse it.
+			limits := []routing.Limit{
+				{ID: "hold", Key: key, PerMinute: 40, Burst: 1, Status: 429},
+				{ID: "count", Key: key, PerMinute: 1, Burst: 1, Prompt: 1, Status: 429},
+			}
+			r.serve("/", routing.Rule{Backends: old, Policy: &routing.Policy{Limits: limits}})
+			expect(t, "the first", r.get("/").Name, "old")
+			answers := make(chan map[string]int, 2)
+			for range 2 {
+				go func() { answers <- r.tally(1) }()
+			}
+			expect(t, "one is refused, so the other is held", <-answers, map[string]int{"429": 1})
+			r.serve("/", routing.Rule{Backends: next, Policy: &routing.Policy{Limits: limits, Access: access}})
+			r.put(nil, old[0].Key)
+			expect(t, "the held one", <-answers, map[string]int{want: 1})
+		})
+	}
+}
+
 func TestReadTimeout(t *testing.T) {
 	r := startRig(t)
 	silent := r.handle(http.HandlerFunc(func(_ http.ResponseWriter, req *http.Request) { <-req.Context().Done() }))

@@ -17,16 +17,24 @@ import (
 type change struct {
 	Put    []item   `json:"put,omitempty"`
 	Delete []string `json:"delete,omitempty"`
+	Get    []string `json:"get,omitempty"`
+}
+
+// outcome is what store.lua answers.
+type outcome struct {
+	Refused []string          `json:"refused"`
+	Values  map[string]string `json:"values"`
 }
 
 type item struct {
 	Key   string `json:"key"`
 	Value string `json:"value"`
+	Leaf  bool   `json:"leaf,omitempty"`
 }
 
 // Store edits the table; every request that arrives after it returns sees the
-// edit. It returns the keys for which shared memory had no room. Those keep
-// their old values, and nothing is evicted for them.
+// edit. It returns the keys for which shared memory had no room, and all but the
+// leaves that come after the first of them. Those keep their old values, and nothing is evicted for them.
 func (p *Process) Store(ctx context.Context, put map[string]routing.Entry, remove []string) (refused []string, err error) {
 	keys := slices.Collect(maps.Keys(put))
 	routing.SortForStore(keys)
@@ -36,20 +44,11 @@ func (p *Process) Store(ctx context.Context, put map[string]routing.Entry, remov
 		if err != nil {
 			return nil, fmt.Errorf("encode %q: %w", key, err)
 		}
-		c.Put = append(c.Put, item{key, string(value)})
+		c.Put = append(c.Put, item{key, string(value), routing.IsLeaf(key)})
 	}
-	body, err := json.Marshal(c)
+	reply, err := p.exchange(ctx, c)
 	if err != nil {
-		return nil, fmt.Errorf("encode routes: %w", err)
-	}
-	if body, err = p.call(ctx, http.MethodPost, "/table", body); err != nil {
 		return nil, fmt.Errorf("give nginx its routes: %w", err)
-	}
-	var reply struct {
-		Refused []string `json:"refused"`
-	}
-	if err := json.Unmarshal(body, &reply); err != nil {
-		return nil, fmt.Errorf("read nginx's reply: %w", err)
 	}
 	slices.Sort(reply.Refused)
 	for key, entry := range put {
@@ -61,6 +60,27 @@ func (p *Process) Store(ctx context.Context, put map[string]routing.Entry, remov
 		p.routes.set(key, routing.Entry{})
 	}
 	return reply.Refused, nil
+}
+
+// Load returns the JSON that nginx holds for some keys. It leaves out those that nginx lacks.
+func (p *Process) Load(ctx context.Context, keys []string) (map[string]string, error) {
+	reply, err := p.exchange(ctx, change{Get: keys})
+	if err != nil {
+		return nil, fmt.Errorf("ask nginx for its routes: %w", err)
+	}
+	return reply.Values, nil
+}
+
+func (p *Process) exchange(ctx context.Context, c change) (reply outcome, err error) {
+	body, err := json.Marshal(c)
+	if err != nil {
+		return reply, err
+	}
+	if body, err = p.call(ctx, http.MethodPost, "/table", body); err != nil {
+		return reply, err
+	}
+	err = json.Unmarshal(body, &reply)
+	return reply, err
 }
 
 func (p *Process) call(ctx context.Context, method, path string, body []byte) ([]byte, error) {

@@ -29,16 +29,17 @@ local function admits(lists)
 end
 
 ---@param rules Policy
+---@param counted? boolean whether rate limits have seen the request already
 ---@return integer? status to refuse the request with
 ---@return number? delay in seconds, if it must wait
-function policy.check(rules)
+function policy.check(rules, counted)
     if rules.access and not admits(rules.access) then
         return ngx.HTTP_FORBIDDEN
     end
     if rules.maxBodyBytes and (tonumber(ngx.var.content_length) or 0) > rules.maxBodyBytes then
         return TOO_LARGE
     end
-    if rules.limits then
+    if rules.limits and not counted then
         return limits.apply(rules.limits)
     end
     return nil

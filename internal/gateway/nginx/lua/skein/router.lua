@@ -115,34 +115,34 @@ local function look_up(request, routed)
     return nil
 end
 
----Holds a request back for a rate limit. Its endpoints may change meanwhile.
+---Looks a request up until the table has held still for it.
 ---@param request Request
----@param seconds number
-local function wait(request, seconds)
-    ngx.sleep(seconds)
+---@param routed string
+---@return integer? status
+local function locate(request, routed)
     store.refresh()
-    local current = request.backend and store.get(request.share.key)
-    if current and current ~= request.backend then
-        local share, index
-        if request.index then
-            share, index = session.resume(request)
-        end
-        request.backend, request.index = current, share == request.share and index or nil
+    local status = look_up(request, routed)
+    while store.refresh() do
+        status = look_up(request, routed)
     end
+    return status
 end
 
 ---@param request Request
+---@param routed string
+---@param counted? boolean whether it has already waited for a rate limit
 ---@return integer? status if nginx itself answers
-local function admit(request)
+local function admit(request, routed, counted)
     local rule, status, delay = request.rule, nil, nil
-    if rule.filters then
-        filters.adopt(request, rule.filters)
-    end
     if rule.policy then
-        status, delay = policy.check(rule.policy)
+        status, delay = policy.check(rule.policy, counted)
     end
     if delay then
-        wait(request, delay)
+        ngx.sleep(delay) -- its rule and its backend may change meanwhile
+        return locate(request, routed) or admit(request, routed, true)
+    end
+    if rule.filters then
+        filters.adopt(request, rule.filters)
     end
     status = status or rule.filters and filters.answer(request, rule.filters)
     local own = request.share and request.share.filters
@@ -182,16 +182,11 @@ function router.route(port, scheme)
         client.identify(request)
     end
 
-    store.refresh()
-    local status = look_up(request, routed)
-    while store.refresh() do
-        status = look_up(request, routed)
-    end
+    local status = locate(request, routed) or admit(request, routed)
     local rule = request.rule
     if rule then
         var.skein_route = rule.route
     end
-    status = status or admit(request)
     if status then
         if request.filters then
             filters.edit_response(request)

@@ -23,8 +23,9 @@ local MAX_MISSES = 4096
 ---@field turn? integer where this worker's round robin stands
 
 ---@class Change
----@field put? {key: string, value: string}[] in the order to store them; the values are JSON
+---@field put? {key: string, value: string, leaf?: boolean}[] in the order to store them; the values are JSON
 ---@field delete? string[]
+---@field get? string[] keys whose values the reply should have
 
 local store = {}
 
@@ -123,13 +124,17 @@ end
 ---Applies a change. The epoch rises before anything is deleted, so a request
 ---that overlaps the deletions is sure to notice, and looks again.
 ---@param change Change
----@return string[] refused the keys for which there was no room
+---@return string[] refused the keys that were not stored
 function store.apply(change)
     local stored, refused = {}, {}
     for _, item in ipairs(change.put or {}) do
-        table.insert(put(item.key, item.value) and stored or refused, item.key)
+        -- A route may rely on any key before it.
+        local fits = (item.leaf or not refused[1]) and put(item.key, item.value)
+        table.insert(fits and stored or refused, item.key)
     end
-    announce(stored)
+    if stored[1] then
+        announce(stored)
+    end
     if change.delete then
         for _, key in ipairs(change.delete) do
             dict:delete(key)
@@ -142,9 +147,14 @@ end
 ---Answers the supervisor's request for a change.
 function store.serve()
     ngx.req.read_body()
-    local refused = store.apply(cjson.decode(ngx.req.get_body_data()))
+    ---@type Change
+    local change = cjson.decode(ngx.req.get_body_data())
+    local refused, values = store.apply(change), {}
+    for _, key in ipairs(change.get or {}) do
+        values[key] = dict:get(key)
+    end
     -- cjson would write an empty list as an object.
-    ngx.print(cjson.encode({ refused = refused[1] and refused }))
+    ngx.print(cjson.encode({ refused = refused[1] and refused, values = values }))
 end
 
 return store
