@@ -57,6 +57,7 @@ func TestModule(t *testing.T) {
 		{"undecodable-values-are-refused", undecodableValuesAreRefused},
 		{"secrets-are-kept-in-step", secretsAreKeptInStep},
 		{"every-kind-gets-its-status", everyKindGetsItsStatus},
+		{"an-older-proxy-shows", anOlderProxyIsNotTakenForCurrent},
 		{"others-status-entries-stay", othersStatusEntriesStay},
 		{"the-stream-is-guarded", streamIsGuarded},
 		{"a-standby-serves-tables", standbyServesTables},

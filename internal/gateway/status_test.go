@@ -1,17 +1,25 @@
 package gateway
 
 import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/gateway/graph"
+	"github.com/skein-project/skein/internal/gateway/routing"
 )
 
 // everyKindGetsItsStatus has each controller of status.go write, with the chart's rights. Package graph tests what they say.
@@ -80,4 +88,22 @@ func everyKindGetsItsStatus(t *testing.T, r *rig) {
 	r.patch(access, "spec: {targetRefs: [{group: gateway.networking.k8s.io, kind: HTTPRoute, name: typo}]}")
 	awaitPolicy(access, "TargetNotFound")
 	pod.awaitAnswer(port, "/web", http.StatusServiceUnavailable)
+}
+
+func anOlderProxyIsNotTakenForCurrent(t *testing.T, r *rig) {
+	gw := r.gateway("edge", 80)
+	r.bringUp(gw)
+	token, certificate := r.credentials(gw, routing.Audience)
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(certificate)
+	proxy := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots, ServerName: routing.OperatorHost}}}
+	go wait.UntilWithContext(t.Context(), func(ctx context.Context) { // until the operator leads, and takes it
+		report := fmt.Sprintf(`{"holds": {"uid": %q, "generation": 1}}`, string(gw.UID))
+		req, _ := http.NewRequestWithContext(ctx, http.MethodPost, "https://"+r.stream+routing.OutdatedReportPath(r.namespace, "edge"), strings.NewReader(report))
+		req.Header.Set("Authorization", "Bearer "+token)
+		if resp, err := proxy.Do(req); err == nil {
+			resp.Body.Close()
+		}
+	}, 100*time.Millisecond)
+	r.awaitGateway(gw.DeepCopy(), "Programmed", "NoResources")
 }

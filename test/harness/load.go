@@ -25,7 +25,13 @@ import (
 type Load struct {
 	site      *Site
 	authority *pki.Authority
-	last      atomic.Pointer[http.Response]
+	last      atomic.Pointer[answer]
+}
+
+// answer is what a client saw.
+type answer struct {
+	header      http.Header
+	certificate string
 }
 
 // StartLoad gives the site an HTTPS listener, and asks it until the story ends: on kept
@@ -83,14 +89,16 @@ func (l *Load) ask(ctx context.Context, client *http.Client) error {
 		return err
 	}
 	defer resp.Body.Close()
-	if _, err := io.Copy(io.Discard, resp.Body); err != nil || resp.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s in %s: %w", resp.Status, resp.Proto, err)
+	if _, err := io.Copy(io.Discard, resp.Body); err != nil {
+		return err
+	} else if resp.StatusCode != http.StatusOK {
+		return fmt.Errorf("%s in %s", resp.Status, resp.Proto)
 	}
-	l.last.Store(resp)
+	l.last.Store(&answer{resp.Header, resp.TLS.PeerCertificates[0].Subject.CommonName})
 	return nil
 }
 
-func (l *Load) await(what string, seen func(*http.Response) bool) {
+func (l *Load) await(what string, seen func(*answer) bool) {
 	lab := l.site.cluster.lab
 	lab.t.Helper()
 	lab.Await(what, func() error {
@@ -114,7 +122,7 @@ func (l *Load) RenewCertificate() {
 	l.site.cluster.lab.t.Helper()
 	name := Unique("renewed")
 	l.issue(name)
-	l.await("the new certificate", func(resp *http.Response) bool { return resp.TLS.PeerCertificates[0].Subject.CommonName == name })
+	l.await("the new certificate", func(a *answer) bool { return a.certificate == name })
 }
 
 // LoseCertificate deletes the Secret, and waits until the Gateway has noticed.
@@ -136,7 +144,7 @@ func (l *Load) ChangeRoute() {
 	spec, err := json.Marshal(s.route.Spec)
 	s.cluster.lab.Must(err)
 	s.cluster.Edit(s.route, "spec: "+string(spec))
-	l.await("the route's change", func(resp *http.Response) bool { return resp.Header.Get(string(header.Name)) == header.Value })
+	l.await("the route's change", func(a *answer) bool { return a.header.Get(string(header.Name)) == header.Value })
 }
 
 // RollOut replaces the site's proxies, and waits until the old ones have gone.

@@ -32,9 +32,7 @@ func replace[K comparable, T any, P object[T]](m map[K]P, key K, obj P) bool {
 // SetClass records a GatewayClass. In every setter, nil means that the object is gone.
 func (g *Graph) SetClass(name Name, class *gatewayv1.GatewayClass) {
 	if id := (Ref{KindClass, name}); replace(g.classes, name.Name, class) {
-		if g.forget(id); Ours(class) {
-			g.classParameters(id, class)
-		}
+		g.forget(id) // until its status is next asked for
 		g.stale.Insert(id)
 		g.touch(id)
 	}

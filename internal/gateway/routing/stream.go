@@ -12,13 +12,13 @@ const (
 	HealthPort = 10254
 	// ReadyPath answers 200 while nginx holds the routes.
 	ReadyPath = "/readyz"
-	// MetricsPath, on the same port, has Prometheus metrics.
+	// MetricsPath has Prometheus metrics, on the same port.
 	MetricsPath = "/metrics"
 	// SettingsFile is where a proxy's pod has the last valid [Settings], in JSON.
 	SettingsFile = "/etc/skein/settings.json"
-	// PlusConfigFile, if a pod has it, is included in nginx.conf's main context. It holds NGINX Plus's mgmt block.
+	// PlusConfigFile is included in nginx.conf's main context, if a pod has it. It holds NGINX Plus's mgmt block.
 	PlusConfigFile = "/etc/skein/plus.conf"
-	// AgentConfigFile, if a pod has it, has the proxy run the image's nginx-agent, which reports to NGINX One.
+	// AgentConfigFile is for the image's nginx-agent, which reports to NGINX One. The proxy runs that if a pod has it.
 	AgentConfigFile = "/etc/nginx-agent/nginx-agent.conf"
 	// TokenFile is where a proxy's pod has its ServiceAccount token.
 	TokenFile = "/var/run/secrets/skein.dev/token"
