@@ -21,6 +21,7 @@ package routing
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -98,14 +99,43 @@ func SecretKey(use, kind, namespace, name string) string {
 	return fmt.Sprintf("secret %s %s %s %s", use, kind, namespace, name)
 }
 
+// IsLeaf reports whether a key is a backend's or a secret's. Storing one sends no request to another route.
+func IsLeaf(key string) bool {
+	return strings.HasPrefix(key, "backend ") || strings.HasPrefix(key, "secret ")
+}
+
 var storeOrder = []string{"secret", "backend", "stream", "exact", "regex", "prefix", "host", "listener", GatewayKey}
 
-// SortForStore orders keys so that each is stored before any that leads to it.
-// A request that arrives halfway through then finds nothing dangling.
+// SortForStore orders keys so that each is stored before any that leads to it, and before any that it takes precedence over.
+// A request that arrives halfway through then finds nothing dangling, and no broad route ahead of a narrow one's guards.
 func SortForStore(keys []string) {
-	rank := func(key string) int {
-		kind, _, _ := strings.Cut(key, " ")
-		return slices.Index(storeOrder, kind)
+	ranks := make(map[string][]int, len(keys))
+	for _, key := range keys {
+		ranks[key] = storeRank(key)
 	}
-	slices.SortFunc(keys, func(a, b string) int { return cmp.Compare(rank(a), rank(b)) })
+	slices.SortFunc(keys, func(a, b string) int { return cmp.Or(slices.Compare(ranks[a], ranks[b]), cmp.Compare(a, b)) })
+}
+
+// storeRank orders by listener, host, kind and path. Leaves come before all of those.
+func storeRank(key string) []int {
+	kind, rest, _ := strings.Cut(key, " ")
+	order := slices.Index(storeOrder, kind)
+	if IsLeaf(key) {
+		return []int{math.MinInt, order}
+	}
+	if kind == "stream" {
+		_, rest, _ = strings.Cut(rest, " ") // the protocol
+	}
+	_, rest, _ = strings.Cut(rest, " ") // the port
+	listener, rest, _ := strings.Cut(rest, " ")
+	host, path, _ := strings.Cut(rest, " ")
+	return []int{breadth(listener), breadth(host), order, -len(path)}
+}
+
+// breadth is least for a plain hostname, greater the shorter a wildcard is, and greatest for no name at all.
+func breadth(hostname string) int {
+	if hostname == "" || hostname[0] == '*' {
+		return -len(hostname)
+	}
+	return math.MinInt16
 }
