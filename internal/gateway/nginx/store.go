@@ -24,6 +24,7 @@ type change struct {
 type outcome struct {
 	Refused []string          `json:"refused"`
 	Values  map[string]string `json:"values"`
+	Free    int               `json:"free"`
 }
 
 type item struct {
@@ -63,12 +64,13 @@ func (p *Process) Store(ctx context.Context, put map[string]routing.Entry, remov
 }
 
 // Load returns the JSON that nginx holds for some keys. It leaves out those that nginx lacks.
-func (p *Process) Load(ctx context.Context, keys []string) (map[string]string, error) {
+// It also tells how many bytes of shared memory are free.
+func (p *Process) Load(ctx context.Context, keys []string) (values map[string]string, free int, err error) {
 	reply, err := p.exchange(ctx, change{Get: keys})
 	if err != nil {
-		return nil, fmt.Errorf("ask nginx for its routes: %w", err)
+		return nil, 0, fmt.Errorf("ask nginx for its routes: %w", err)
 	}
-	return reply.Values, nil
+	return reply.Values, reply.Free, nil
 }
 
 func (p *Process) exchange(ctx context.Context, c change) (reply outcome, err error) {

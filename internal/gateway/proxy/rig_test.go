@@ -44,6 +44,8 @@ type rig struct {
 	// connections counts those to the operator.
 	connections atomic.Int32
 	health      int32
+	// dir is nginx's.
+	dir string
 	// stop begins the proxy's end, and wait returns after it.
 	stop, wait func()
 }
@@ -90,7 +92,7 @@ func startRig(t *testing.T) *rig {
 			MemoryMiB: 8,
 		},
 	}
-	r.health = portOf(opts.Health)
+	r.health, r.dir = portOf(opts.Health), dir
 	testenv.Must(t, os.WriteFile(opts.TokenFile, []byte("token"), 0o600))
 	ctx, stop := context.WithCancel(t.Context())
 	done := make(chan error)

@@ -98,54 +98,77 @@ func (s *supervisor) feed(ctx context.Context, p *nginx.Process) error {
 	}
 }
 
-// give stores a batch and only then opens its ports, so that a new port never answers 404 for want of its routes.
+// give stores a batch and only then opens its ports, so that no port serves a part of its routes.
 func (s *supervisor) give(ctx context.Context, p *nginx.Process, b batch) error {
-	refused, err := s.store(ctx, p, b)
-	if err != nil {
-		s.table.owe(slices.AppendSeq(b.remove, maps.Keys(b.put))...)
+	if err := s.store(ctx, p, b); err != nil {
 		return err
 	}
-	s.table.owe(refused...)
 	// In this order, a port can move either way between the two.
 	s.relay.Release(b.gateway)
-	if err := errors.Join(p.Configure(ctx, b.gateway), s.relay.Listen(b.gateway)); err != nil {
-		return err
-	}
-	if len(refused) > 0 {
-		if s.last.Holds.UID != "" {
-			s.ready.Store(true) // refilled after a crash: as good as it was before
-		}
-		return fmt.Errorf("nginx's %d MiB for routes and endpoints are full; move some routes to another Gateway", s.config.MemoryMiB)
-	}
-	return nil
+	return errors.Join(p.Configure(ctx, b.gateway), s.relay.Listen(b.gateway))
 }
 
-// store gives the relay each entry before nginx, and takes it away after, so that no errand names a key that the relay lacks.
-func (s *supervisor) store(ctx context.Context, p *nginx.Process, b batch) (refused []string, err error) {
-	keys := slices.Collect(maps.Keys(b.put))
+// store deletes only once all else is in, since the old routes serve until then. What it leaves undone is owed again.
+func (s *supervisor) store(ctx context.Context, p *nginx.Process, b batch) error {
+	if !s.ready.Load() { // no old route serves yet
+		if err := s.remove(ctx, p, b.remove); err != nil {
+			s.table.owe(slices.AppendSeq(b.remove, maps.Keys(b.put))...)
+			return err
+		}
+		b.remove = nil
+	}
+	left, err := s.put(ctx, p, b, slices.Collect(maps.Keys(b.put)))
+	if err == nil && len(left) > 0 && len(b.remove) > 0 {
+		left, err = s.makeRoom(ctx, p, b, left)
+	}
+	if err == nil && len(left) > 0 {
+		err = fmt.Errorf("nginx's %d MiB for routes and endpoints are full; raise the NginxProxy's tableMemoryMiB, or delete some routes", s.config.MemoryMiB)
+	}
+	if err == nil {
+		err = s.remove(ctx, p, b.remove)
+	}
+	if err != nil {
+		s.table.owe(append(left, b.remove...)...)
+	}
+	return err
+}
+
+// put returns the keys that nginx did not take, with an error too.
+// The relay gets each entry first, so that no errand names a key that it lacks.
+func (s *supervisor) put(ctx context.Context, p *nginx.Process, b batch, keys []string) (left []string, err error) {
 	routing.SortForStore(keys)
 	if len(keys) > portion {
 		defer debug.FreeOSMemory() // an idle proxy would hold the garbage for minutes
 	}
-	for more := len(keys)+len(b.remove) > 0; more; more = len(keys) > 0 {
-		n := min(len(keys), portion)
-		put, err := b.decode(keys[:n])
+	for part := range slices.Chunk(keys, portion) {
+		// As within a portion, only leaves go on after a refusal.
+		if i := slices.IndexFunc(part, func(key string) bool { return !routing.IsLeaf(key) }); i >= 0 && len(left) > 0 {
+			part, left = part[:i], append(left, part[i:]...)
+		}
+		entries, err := b.decode(part)
 		if err != nil {
-			return nil, err
+			return keys, err
 		}
-		var remove []string
-		if keys = keys[n:]; len(keys) == 0 {
-			remove = b.remove
-		}
-		s.relay.Put(put)
-		full, err := p.Store(ctx, put, remove)
+		s.relay.Put(entries)
+		refused, err := p.Store(ctx, entries, nil)
 		if err != nil {
-			return nil, err
+			return keys, err
 		}
-		refused = append(refused, full...)
+		left = append(left, refused...)
 	}
-	s.relay.Remove(b.remove)
-	return refused, nil
+	return left, nil
+}
+
+// remove takes keys from nginx, and then from the relay.
+func (s *supervisor) remove(ctx context.Context, p *nginx.Process, keys []string) error {
+	if len(keys) == 0 {
+		return nil
+	}
+	if _, err := p.Store(ctx, nil, keys); err != nil {
+		return err
+	}
+	s.relay.Remove(keys)
+	return nil
 }
 
 // report logs and publishes the state of the proxy, if it has changed.

@@ -154,7 +154,7 @@ function store.serve()
         values[key] = dict:get(key)
     end
     -- cjson would write an empty list as an object.
-    ngx.print(cjson.encode({ refused = refused[1] and refused, values = values }))
+    ngx.print(cjson.encode({ refused = refused[1] and refused, values = values, free = dict:free_space() }))
 end
 
 return store
