@@ -2,8 +2,10 @@ package proxy
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -24,6 +26,10 @@ type table struct {
 	owed    sets.Set[string]
 	// gateway is the decoded entry. It has the last valid settings, even before the operator has sent it.
 	gateway routing.Gateway
+	// waiting has the operator's version of each listener that may have to go on with its last certificates.
+	waiting map[string]routing.Listener
+	// retired are the keys that the operator has deleted. They stay in entries only while such a listener uses them.
+	retired sets.Set[string]
 }
 
 // batch is what nginx and the relay lack.
@@ -39,6 +45,8 @@ func newTable(settings routing.Settings) *table {
 		entries: map[string]json.RawMessage{},
 		owed:    sets.New[string](),
 		gateway: routing.Gateway{Settings: &settings},
+		waiting: map[string]routing.Listener{},
+		retired: sets.New[string](),
 	}
 }
 
@@ -47,13 +55,9 @@ func (t *table) apply(update wire.Update[json.RawMessage]) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for key, text := range update.Put {
-		text, err := t.inherit(key, text)
-		if err != nil {
+		t.retired.Delete(key)
+		if err := t.receive(key, text); err != nil {
 			return fmt.Errorf("read %q: %w", key, err)
-		}
-		if !bytes.Equal(t.entries[key], text) {
-			t.entries[key] = text
-			t.owed.Insert(key)
 		}
 	}
 	gone := update.Delete
@@ -61,9 +65,18 @@ func (t *table) apply(update wire.Update[json.RawMessage]) error {
 		gone = sets.KeySet(t.entries).Difference(sets.KeySet(update.Put)).UnsortedList()
 	}
 	for _, key := range gone {
+		delete(t.waiting, key)
+		t.retired.Insert(key)
+	}
+	lent, err := t.settleListeners()
+	if err != nil {
+		return err
+	}
+	for key := range t.retired.Difference(lent) {
 		delete(t.entries, key)
 		t.owed.Insert(key)
 	}
+	t.retired = t.retired.Intersection(lent)
 	select {
 	case t.changed <- struct{}{}:
 	default:
@@ -71,26 +84,71 @@ func (t *table) apply(update wire.Update[json.RawMessage]) error {
 	return nil
 }
 
-// inherit fills in what the operator has no valid version of: the settings, or a certificate.
-func (t *table) inherit(key string, text json.RawMessage) (json.RawMessage, error) {
-	if key != routing.GatewayKey && !strings.HasPrefix(key, "secret ") {
-		return text, nil
-	}
+// receive stores an entry, and fills in what the operator has no valid version of: the settings, or a certificate.
+func (t *table) receive(key string, text json.RawMessage) error {
 	var entry routing.Entry
-	if err := json.Unmarshal(text, &entry); err != nil {
-		return nil, err
-	}
-	if gw := entry.Gateway; gw != nil {
-		if gw.Settings == nil {
-			gw.Settings = t.gateway.Settings
+	if key == routing.GatewayKey || strings.HasPrefix(key, "secret ") || strings.HasPrefix(key, "listener ") {
+		if err := json.Unmarshal(text, &entry); err != nil {
+			return err
 		}
-		t.gateway = *gw
-		return json.Marshal(entry)
 	}
-	if old, ok := t.entries[key]; ok && entry.Secret != nil && entry.Secret.Keep {
-		return old, nil
+	switch {
+	case entry.Gateway != nil:
+		entry.Gateway.Settings = cmp.Or(entry.Gateway.Settings, t.gateway.Settings)
+		t.gateway = *entry.Gateway
+		return t.encode(key, entry)
+	case entry.Listener != nil:
+		t.waiting[key] = *entry.Listener
+	case entry.Secret == nil || !entry.Secret.Keep || t.entries[key] == nil:
+		t.set(key, text)
 	}
-	return text, nil
+	return nil
+}
+
+// settleListeners stores the waiting listeners. One that has moved to certificates of which none
+// is issued yet keeps its last ones, and goes on waiting. It returns the keys of those certificates.
+func (t *table) settleListeners() (sets.Set[string], error) {
+	lent := sets.New[string]()
+	issued := func(key string) bool {
+		secret := t.entry(key).Secret
+		return secret != nil && !secret.Keep
+	}
+	for key, listener := range t.waiting {
+		last := t.entry(key).Listener
+		// A list that has only shrunk is no move: that is how a revoked grant shows.
+		moved := last != nil && !sets.New(last.Certificates...).HasAll(listener.Certificates...)
+		if moved && !slices.ContainsFunc(listener.Certificates, issued) && slices.ContainsFunc(last.Certificates, issued) {
+			listener.Certificates = last.Certificates
+			lent.Insert(last.Certificates...)
+		} else {
+			delete(t.waiting, key)
+		}
+		if err := t.encode(key, routing.Entry{Listener: &listener}); err != nil {
+			return nil, fmt.Errorf("write %q: %w", key, err)
+		}
+	}
+	return lent, nil
+}
+
+// entry returns a listener's or a secret's entry, which is empty if there is none.
+func (t *table) entry(key string) (entry routing.Entry) {
+	_ = json.Unmarshal(t.entries[key], &entry) // receive has read it
+	return entry
+}
+
+func (t *table) encode(key string, entry routing.Entry) error {
+	text, err := json.Marshal(entry)
+	if err == nil {
+		t.set(key, text)
+	}
+	return err
+}
+
+func (t *table) set(key string, text json.RawMessage) {
+	if !bytes.Equal(t.entries[key], text) {
+		t.entries[key] = text
+		t.owed.Insert(key)
+	}
 }
 
 // take returns what is owed, and counts it as given. It reports false until the operator has sent a table.

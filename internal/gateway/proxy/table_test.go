@@ -74,3 +74,37 @@ func TestTableInheritsWhatIsBroken(t *testing.T) {
 		}
 	}
 }
+
+func TestListenerKeepsItsCertificatesUntilNewOnesAreIssued(t *testing.T) {
+	const key, a, b, c = "listener 443 *", "secret a", "secret b", "secret c"
+	good, keep := routing.Entry{Secret: &routing.Secret{Certificate: "good"}}, routing.Entry{Secret: &routing.Secret{Keep: true}}
+	naming := func(keys ...string) routing.Entry {
+		return routing.Entry{Listener: &routing.Listener{Certificates: keys}}
+	}
+	table := newTable(routing.Settings{})
+	for _, step := range []struct {
+		name                 string
+		full                 bool
+		put                  entries
+		remove, serves, held []string
+	}{
+		{"the first", true, entries{key: naming(a), a: good}, nil, []string{a}, []string{key, a}},
+		{"a move to one that is not issued", false, entries{key: naming(b), b: keep}, []string{a}, []string{a}, []string{key, a, b}},
+		{"a reconnection", true, entries{key: naming(b), b: keep}, nil, []string{a}, []string{key, a, b}},
+		{"it is issued", false, entries{b: good}, nil, []string{b}, []string{key, b}},
+		{"another move", false, entries{key: naming(c), c: keep}, []string{b}, []string{b}, []string{key, b, c}},
+		{"a revoked grant", false, entries{key: naming()}, []string{c}, nil, []string{key}},
+		{"one of two is issued", false, entries{key: naming(a, c), a: good, c: keep}, nil, []string{a, c}, []string{key, a, c}},
+		{"its grant is revoked", false, entries{key: naming(c)}, []string{a}, []string{c}, []string{key, c}},
+	} {
+		put := map[string]json.RawMessage{}
+		for key, entry := range step.put {
+			put[key] = must(json.Marshal(entry))
+		}
+		testenv.Must(t, table.apply(wire.Update[json.RawMessage]{Full: step.full, Put: put, Delete: step.remove}))
+		serves, held := table.entry(key).Listener.Certificates, slices.Sorted(maps.Keys(table.entries))
+		if !slices.Equal(serves, step.serves) || !slices.Equal(held, step.held) {
+			t.Errorf("%s: serves %q and holds %q, want %q and %q", step.name, serves, held, step.serves, step.held)
+		}
+	}
+}
