@@ -82,6 +82,9 @@ func (p *pools) get(key poolKey, t terms) (*pool, error) {
 			if err != nil {
 				return nil, err
 			}
+			if key.http2 {
+				limitSilence(conn)
+			}
 			return &pooled{TCPConn: conn, opened: time.Now()}, nil
 		},
 		Protocols:              protocols,
