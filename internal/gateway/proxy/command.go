@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"time"
@@ -15,6 +16,10 @@ import (
 	"github.com/skein-project/skein/internal/gateway/nginx"
 	"github.com/skein-project/skein/internal/gateway/routing"
 )
+
+// gcPercent is low because most of the heap is the table, which lasts, and the default would double it.
+// Lower still would cost the relay's traffic too many collections.
+const gcPercent = 25
 
 // Command returns `skeind proxy`. It expects the pod that package provision describes.
 func Command() *cobra.Command {
@@ -31,6 +36,9 @@ func Command() *cobra.Command {
 			health, err := net.Listen("tcp", fmt.Sprintf(":%d", routing.HealthPort))
 			if err != nil {
 				return fmt.Errorf("listen for probes: %w", err)
+			}
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(gcPercent)
 			}
 			return Run(cmd.Context(), Options{
 				Gateway:         types.NamespacedName{Namespace: namespace, Name: name},
