@@ -15,6 +15,7 @@ import (
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/dns/record"
+	"github.com/skein-project/skein/internal/dnsname"
 	"github.com/skein-project/skein/provider"
 )
 
@@ -91,7 +92,7 @@ func convertPhonebook(j *job) {
 		if rec.broken = err != nil; rec.broken {
 			j.notef(Lost, obj.where, "%v", err)
 		}
-		key := setKey{record.Name(rec.Spec.Zone), record.FQDN(&rec.Spec), rec.Spec.RecordType}
+		key := setKey{dnsname.Canonical(rec.Spec.Zone), record.FQDN(&rec.Spec), rec.Spec.RecordType}
 		if sets[key] == nil {
 			order = append(order, key)
 		}
@@ -236,7 +237,7 @@ func (j *job) phonebookRecord(obj *object, integrations []*phonebookIntegration)
 		Zone: old.Zone, Name: cmp.Or(strings.TrimSpace(old.Name), "@"), RecordType: strings.ToUpper(strings.TrimSpace(old.RecordType)),
 		Targets: old.Targets, TTL: old.TTL, Integration: old.Integration, Properties: old.Properties, Adopt: true,
 	}
-	zone := record.Name(old.Zone)
+	zone := dnsname.Canonical(old.Zone)
 	var providers []string
 	for _, in := range integrations {
 		if slices.Contains(in.Spec.Zones, v1alpha1.DNSZone(zone)) && cmp.Or(old.Integration, in.Name) == in.Name {
@@ -248,8 +249,8 @@ func (j *job) phonebookRecord(obj *object, integrations []*phonebookIntegration)
 		return rec, fmt.Errorf("spec: %w", err)
 	case zone == "":
 		return rec, errors.New("spec.zone: Phonebook needs one, so it never wrote this record; add it")
-	case record.Within(record.Name(old.Name), zone) && slices.ContainsFunc(providers, func(name string) bool { return name != "cloudflare" }):
-		j.notef(Warning, obj.where, "spec.name ends in its zone, so Skein writes %s, where Phonebook may have written %[1]s.%s", record.Name(old.Name), zone)
+	case record.Within(dnsname.Canonical(old.Name), zone) && slices.ContainsFunc(providers, func(name string) bool { return name != "cloudflare" }):
+		j.notef(Warning, obj.where, "spec.name ends in its zone, so Skein writes %s, where Phonebook may have written %[1]s.%s", dnsname.Canonical(old.Name), zone)
 	}
 	if owner := metav1.GetControllerOf(obj); owner != nil {
 		j.notef(Warning, obj.where, "the %s %s made it, and will neither update nor delete Skein's", owner.Kind, owner.Name)

@@ -21,6 +21,7 @@ import (
 	"github.com/skein-project/skein/api/v1alpha1"
 	chart "github.com/skein-project/skein/charts/skein"
 	"github.com/skein-project/skein/internal/dns/record"
+	"github.com/skein-project/skein/internal/dnsname"
 )
 
 // definition is the part of a CRD that an import needs.
@@ -107,7 +108,7 @@ func checkRecord(s *v1alpha1.DNSRecordSpec) error {
 	if err := checkType(s.RecordType); err != nil {
 		return err
 	}
-	zone, name := record.Name(s.Zone), record.FQDN(s)
+	zone, name := dnsname.Canonical(s.Zone), record.FQDN(s)
 	if name == "" {
 		return errors.New("spec.name: give a full name, or one relative to spec.zone")
 	}
@@ -130,7 +131,7 @@ var zonePattern = regexp.MustCompile(`^[\w-]{1,63}(\.[\w-]{1,63})*$`)
 
 // CheckZone says why a name cannot be a zone's.
 func CheckZone(zone string) error {
-	if !zonePattern.MatchString(record.Name(zone)) {
+	if !zonePattern.MatchString(dnsname.Canonical(zone)) {
 		return fmt.Errorf("%q is not a domain name, such as example.com", zone)
 	}
 	return nil

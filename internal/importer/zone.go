@@ -15,6 +15,7 @@ import (
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/dns/record"
+	"github.com/skein-project/skein/internal/dnsname"
 	"github.com/skein-project/skein/internal/kube"
 	"github.com/skein-project/skein/provider"
 )
@@ -55,7 +56,7 @@ func convertZones(j *job) {
 		default:
 			reader := &zoneReader{job: j, read: read}
 			if j.Zone != "" {
-				reader.origin = record.Name(j.Zone) + "."
+				reader.origin = dnsname.Canonical(j.Zone) + "."
 			}
 			reader.readFile(f)
 			zones = reader.addTo(zones, f)
@@ -74,9 +75,9 @@ func convertZones(j *job) {
 func (r *zoneReader) addTo(zones []*zone, f *file) []*zone {
 	var apex string
 	if i := slices.IndexFunc(r.resources, func(res resource) bool { return res.kind == "SOA" }); i >= 0 {
-		apex = record.Name(r.resources[i].name)
+		apex = dnsname.Canonical(r.resources[i].name)
 	}
-	name := cmp.Or(record.Name(r.Zone), apex, record.Name(r.firstOrigin))
+	name := cmp.Or(dnsname.Canonical(r.Zone), apex, dnsname.Canonical(r.firstOrigin))
 	switch {
 	case len(r.resources) == 0:
 		return zones
@@ -107,7 +108,7 @@ func (r *zoneReader) addTo(zones []*zone, f *file) []*zone {
 }
 
 func (z *zone) add(res resource) {
-	name := record.Name(res.name)
+	name := dnsname.Canonical(res.name)
 	switch {
 	case res.kind == "SOA":
 		z.skipped["SOA"]++
@@ -192,7 +193,7 @@ func joinText(parts ...string) (string, error) {
 }
 
 func (j *job) zoneRecord(z *zone, where string, set []resource) (*v1alpha1.DNSRecord, error) {
-	name, kind := record.Name(set[0].name), set[0].kind
+	name, kind := dnsname.Canonical(set[0].name), set[0].kind
 	if err := cmp.Or(checkType(kind), z.checkPlace(name, kind)); err != nil {
 		return nil, err
 	}
@@ -258,7 +259,7 @@ func (z *zone) checkPlace(name, kind string) error {
 		servers := z.sets[cut]["NS"]
 		glue := (kind == "A" || kind == "AAAA") && slices.ContainsFunc(servers, func(res resource) bool {
 			ns, ok := res.data.(*dns.NS)
-			return ok && record.Name(ns.Ns) == name
+			return ok && dnsname.Canonical(ns.Ns) == name
 		})
 		if len(servers) > 0 && !glue && (cut != name || kind != "NS") {
 			return fmt.Errorf("the zone delegates %s to other servers, so it never serves this record; move it to that zone", cut)

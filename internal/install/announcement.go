@@ -16,6 +16,7 @@ import (
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/discovery/token"
 	"github.com/skein-project/skein/internal/dns/record"
+	"github.com/skein-project/skein/internal/dnsname"
 	"github.com/skein-project/skein/internal/kube"
 	"github.com/skein-project/skein/internal/remote"
 )
@@ -51,7 +52,7 @@ func planAnnouncement(v values, defaultName string) (*announcement, error) {
 	if err != nil {
 		return nil, fmt.Errorf("discovery.token: %w", err)
 	}
-	a := &announcement{domain: record.Name(given["domain"]), name: cmp.Or(strings.ToLower(given["name"]), defaultName), token: parsed}
+	a := &announcement{domain: dnsname.Canonical(given["domain"]), name: cmp.Or(strings.ToLower(given["name"]), defaultName), token: parsed}
 	if !domainPattern.MatchString(a.domain) {
 		return nil, fmt.Errorf("discovery.domain: %q is not a domain name, such as clusters.example.com", given["domain"])
 	}
@@ -85,7 +86,7 @@ func (a *announcement) explain(ctx context.Context, c *remote.Cluster, dnsModule
 		return fmt.Errorf("list DNSIntegrations in %s: %w", c.Context, err)
 	}
 	served := slices.ContainsFunc(integrations.Items, func(in v1alpha1.DNSIntegration) bool {
-		return slices.ContainsFunc(in.Spec.Zones, func(zone v1alpha1.DNSZone) bool { return record.Within(a.domain, record.Name(zone)) })
+		return slices.ContainsFunc(in.Spec.Zones, func(zone v1alpha1.DNSZone) bool { return record.Within(a.domain, dnsname.Canonical(zone)) })
 	})
 	progress.Done("%s asks to join project %s as %s, through %s; `skein status`, here and on the hub, shows how that goes", c.Context, a.token.Project, a.name, a.domain)
 	switch {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/discovery/token"
-	"github.com/skein-project/skein/internal/dns/record"
+	"github.com/skein-project/skein/internal/dnsname"
 	"github.com/skein-project/skein/internal/remote"
 )
 
@@ -76,7 +76,7 @@ func CreateToken(ctx context.Context, hub *remote.Cluster, r TokenRequest) (*Iss
 
 	issued := &IssuedToken{Token: secret, Object: object}
 	for _, search := range searches.Items {
-		issued.Domains = append(issued.Domains, record.Name(search.Spec.Domain))
+		issued.Domains = append(issued.Domains, dnsname.Canonical(search.Spec.Domain))
 	}
 	return issued, nil
 }

@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/skein-project/skein/internal/dns/record"
+	"github.com/skein-project/skein/internal/dnsname"
 	"github.com/skein-project/skein/internal/kube"
 )
 
@@ -122,7 +122,7 @@ func canonicalHost(host string) (string, bool) {
 	if ip, err := netip.ParseAddr(host); err == nil {
 		return ip.Unmap().String(), ip.Zone() == ""
 	}
-	host = record.Name(host)
+	host = dnsname.Canonical(host)
 	// No top-level domain is a number, so such a name is a mistyped address.
 	_, err := strconv.Atoi(host[strings.LastIndex(host, ".")+1:])
 	return host, err != nil && strings.Contains(host, ".") && isHostName(host)

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/skein-project/skein/internal/discovery/handshake"
-	"github.com/skein-project/skein/internal/dns/record"
+	"github.com/skein-project/skein/internal/dnsname"
 )
 
 // +kubebuilder:rbac:groups=skein.dev,resources=announcements;dnsrecords,verbs=list;watch
@@ -45,7 +45,7 @@ type Options struct {
 // Setup adds the announcer and the server that hubs call to a manager.
 func Setup(mgr ctrl.Manager, opts Options) (err error) {
 	a := &announcer{Client: mgr.GetClient(), store: store{mgr}, publish: opts.Publish,
-		domain: record.Name(opts.Domain), name: strings.ToLower(strings.TrimSpace(opts.Name))}
+		domain: dnsname.Canonical(opts.Domain), name: strings.ToLower(strings.TrimSpace(opts.Name))}
 	if !isHostName(a.domain) {
 		return fmt.Errorf("%q is not a domain name; set discovery.domain to one such as clusters.example.com", opts.Domain)
 	}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/miekg/dns"
 
-	"github.com/skein-project/skein/internal/dns/record"
+	"github.com/skein-project/skein/internal/dnsname"
 )
 
 // Whoever can write to the domain decides how much there is to look up, so each step has a bound.
@@ -49,7 +49,7 @@ func Browse(ctx context.Context, server, domain string) ([]Target, error) {
 }
 
 func (r *resolver) browse(ctx context.Context, domain string) ([]Target, error) {
-	domain = record.Name(domain)
+	domain = dnsname.Canonical(domain)
 	if _, ok := dns.IsDomainName(domain); !ok {
 		return nil, fmt.Errorf("%q is not a domain name", domain)
 	}
@@ -166,4 +166,4 @@ func parallel[In, Out any](items []In, f func(In) Out) []Out {
 func first[T any](n int, items []T) []T { return items[:min(n, len(items))] }
 
 // plain writes a name in lower case and without the trailing dot, which only the root keeps.
-func plain(name string) string { return cmp.Or(record.Name(name), ".") }
+func plain(name string) string { return cmp.Or(dnsname.Canonical(name), ".") }

@@ -23,7 +23,7 @@ import (
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/discovery/handshake"
 	"github.com/skein-project/skein/internal/discovery/identity"
-	"github.com/skein-project/skein/internal/dns/record"
+	"github.com/skein-project/skein/internal/dnsname"
 	"github.com/skein-project/skein/internal/kube"
 )
 
@@ -161,7 +161,7 @@ func (d *domains) scoutFor(ctx context.Context, domain *v1alpha1.SearchDomain) (
 		return nil, err
 	}
 	wanted := errand{
-		domain: record.Name(domain.Spec.Domain), dnsAddress: domain.Spec.DNSAddress, interval: domain.Spec.Interval.Duration,
+		domain: dnsname.Canonical(domain.Spec.Domain), dnsAddress: domain.Spec.DNSAddress, interval: domain.Spec.Interval.Duration,
 		project: project, hubID: identity.ID(key),
 	}
 

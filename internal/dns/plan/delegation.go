@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/skein-project/skein/internal/dns/record"
+	"github.com/skein-project/skein/internal/dnsname"
 	"github.com/skein-project/skein/provider"
 )
 
@@ -24,7 +25,7 @@ func (z *Zone) delegation(key Key) (cut string, ok bool) {
 }
 
 func isGlue(key Key, ns provider.RecordSet) bool {
-	isServer := func(host string) bool { return record.Name(host) == key.Name }
+	isServer := func(host string) bool { return dnsname.Canonical(host) == key.Name }
 	return (key.Type == "A" || key.Type == "AAAA") && slices.ContainsFunc(ns.Values, isServer)
 }
 

@@ -5,12 +5,13 @@ import (
 	"strings"
 
 	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/dnsname"
 )
 
 // Granted reports whether an integration's grants let a namespace have a canonical name, and adopt a set there.
 func Granted(grants []v1alpha1.DNSGrant, namespace, name string) (have, adopt bool) {
 	covers := func(pattern string) bool {
-		pattern = Name(pattern)
+		pattern = dnsname.Canonical(pattern)
 		suffix, wild := strings.CutPrefix(pattern, "*")
 		return name == pattern || wild && strings.HasSuffix(name, suffix)
 	}

@@ -9,11 +9,9 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"unicode"
-
-	"golang.org/x/net/idna"
 
 	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/dnsname"
 )
 
 // MarkerLabel is the label under which a zone's ownership markers live. No record may use it.
@@ -23,21 +21,6 @@ const MarkerLabel = "_skein"
 const maxName = 253
 
 var hostPattern = regexp.MustCompile(`^[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*$`)
-
-// international maps names as browsers do, but lets through the underscores and asterisks of DNS.
-var international = idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false), idna.BidiRule())
-
-// Name returns the canonical form of a domain name: lower-case ASCII, with no trailing dot.
-// An international name that has no ASCII form keeps its letters, and so passes no later check.
-func Name[S ~string](name S) string {
-	text := strings.TrimSpace(string(name))
-	if strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
-		if ascii, err := international.ToASCII(text); err == nil {
-			text = ascii
-		}
-	}
-	return strings.TrimSuffix(strings.ToLower(text), ".")
-}
 
 // Within reports whether a canonical name is at or below another.
 func Within(name, ancestor string) bool {
@@ -53,7 +36,7 @@ func Parent(name string) string {
 // FQDN returns the canonical full name that a spec asks for. A name that
 // already ends in its zone is taken to be full, with or without a trailing dot.
 func FQDN(spec *v1alpha1.DNSRecordSpec) string {
-	name, zone := Name(spec.Name), Name(spec.Zone)
+	name, zone := dnsname.Canonical(spec.Name), dnsname.Canonical(spec.Zone)
 	switch {
 	case name == "@":
 		return zone

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/dnsname"
 )
 
 // Routes maps each canonical zone to the sorted names of the integrations that have it.
@@ -36,7 +37,7 @@ func NewRoutes(integrations []v1alpha1.DNSIntegration) Routes {
 func Zones(in *v1alpha1.DNSIntegration) []string {
 	zones := make([]string, len(in.Spec.Zones))
 	for i, zone := range in.Spec.Zones {
-		zones[i] = Name(zone)
+		zones[i] = dnsname.Canonical(zone)
 	}
 	slices.Sort(zones)
 	return slices.Compact(zones)
@@ -45,7 +46,7 @@ func Zones(in *v1alpha1.DNSIntegration) []string {
 // Find routes a record to the zone that it names, or else to the longest that
 // holds its name; and there to the integration that it names, or else to all.
 func (r Routes) Find(spec *v1alpha1.DNSRecordSpec) Route {
-	if zone := Name(spec.Zone); zone != "" {
+	if zone := dnsname.Canonical(spec.Zone); zone != "" {
 		return r.at(zone, spec.Integration)
 	}
 	for zone := FQDN(spec); zone != ""; zone = Parent(zone) {
@@ -70,7 +71,7 @@ func (r Routes) at(zone, only string) Route {
 func Unrouted(spec *v1alpha1.DNSRecordSpec) string {
 	zone, fix := "a zone that holds "+FQDN(spec), ", or set spec.zone if spec.name is relative"
 	if spec.Zone != "" {
-		zone, fix = "the zone "+Name(spec.Zone), ""
+		zone, fix = "the zone "+dnsname.Canonical(spec.Zone), ""
 	}
 	if spec.Integration != "" {
 		return fmt.Sprintf("there is no DNSIntegration %s with %s; create it, add the zone to its spec.zones, or change spec.integration", spec.Integration, zone)

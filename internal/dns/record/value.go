@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/dnsname"
 	"github.com/skein-project/skein/provider"
 )
 
@@ -122,7 +123,7 @@ func canonical(recordType, value string) (string, error) {
 }
 
 func canonicalHost(value string) (string, error) {
-	host := Name(value)
+	host := dnsname.Canonical(value)
 	if len(host) > maxName || !hostPattern.MatchString(host) {
 		return "", fmt.Errorf("%q is not a host name", value)
 	}

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/skein-project/skein/api/v1alpha1"
-	"github.com/skein-project/skein/internal/dns/record"
+	"github.com/skein-project/skein/internal/dnsname"
 	"github.com/skein-project/skein/internal/kube"
 )
 
@@ -59,7 +59,7 @@ func (s *solver) solve(ctx context.Context, c *challenge) error {
 
 // recordKey does not depend on the config, so that a challenge with a bad one can still be cleaned up.
 func (c *challenge) recordKey() client.ObjectKey {
-	return client.ObjectKey{Namespace: c.Namespace, Name: "acme-challenge-" + kube.Digest(record.Name(c.FQDN), c.Key)}
+	return client.ObjectKey{Namespace: c.Namespace, Name: "acme-challenge-" + kube.Digest(dnsname.Canonical(c.FQDN), c.Key)}
 }
 
 func (c *challenge) record() (*v1alpha1.DNSRecord, error) {
@@ -76,8 +76,8 @@ func (c *challenge) record() (*v1alpha1.DNSRecord, error) {
 		ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name, Labels: challengeLabels},
 		Spec: v1alpha1.DNSRecordSpec{
 			// The ACME server looks in the zone that cert-manager found. A longer match could be a private one.
-			Zone:        v1alpha1.DNSZone(record.Name(c.Zone)),
-			Name:        record.Name(c.FQDN) + ".",
+			Zone:        v1alpha1.DNSZone(dnsname.Canonical(c.Zone)),
+			Name:        dnsname.Canonical(c.FQDN) + ".",
 			RecordType:  "TXT",
 			Targets:     []string{c.Key},
 			TTL:         conf.TTL,

@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/skein-project/skein/api/v1alpha1"
-	"github.com/skein-project/skein/internal/dns/record"
+	"github.com/skein-project/skein/internal/dnsname"
 )
 
 // prefixes are those of external-dns's annotations. The later one, from its release 0.22, wins.
@@ -126,7 +126,7 @@ func (d *draft) list(name string, check func(string) error) (entries []string, o
 		if err := check(entry); err != nil {
 			problem = err
 		} else {
-			entries = append(entries, record.Name(entry))
+			entries = append(entries, dnsname.Canonical(entry))
 		}
 	}
 	if problem != nil {
@@ -136,7 +136,7 @@ func (d *draft) list(name string, check func(string) error) (entries []string, o
 }
 
 func (d *draft) hostnames(annotation string) []string {
-	names, _ := d.list(annotation, func(name string) error { return checkName(record.Name(name)) })
+	names, _ := d.list(annotation, func(name string) error { return checkName(dnsname.Canonical(name)) })
 	return names
 }
 

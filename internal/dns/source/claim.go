@@ -13,6 +13,7 @@ import (
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/dns/record"
+	"github.com/skein-project/skein/internal/dnsname"
 )
 
 // maxTargets is the most that a DNSRecord takes.
@@ -103,7 +104,7 @@ func (w *wish) point(c claim, name string, targets []string) {
 
 // classify returns the type of record that points to a target, and the target's canonical form.
 func classify(target string) (recordType, value string) {
-	value = record.Name(target)
+	value = dnsname.Canonical(target)
 	switch addr, err := netip.ParseAddr(value); {
 	case err != nil:
 		return "CNAME", value

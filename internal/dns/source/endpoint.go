@@ -9,7 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/skein-project/skein/internal/dns/record"
+	"github.com/skein-project/skein/internal/dnsname"
 	"github.com/skein-project/skein/provider"
 )
 
@@ -62,10 +62,10 @@ func endpointWish(obj *dnsEndpoint) wish {
 
 // claim completes c. Its name is set if that is good, even with an error, which starts with the field at fault.
 func (e endpoint) claim(c claim) (claim, error) {
-	if err := checkName(record.Name(e.DNSName)); err != nil {
+	if err := checkName(dnsname.Canonical(e.DNSName)); err != nil {
 		return c, fmt.Errorf("dnsName: %w", err)
 	}
-	c.name, c.recordType, c.setID = record.Name(e.DNSName), strings.ToUpper(strings.TrimSpace(e.RecordType)), e.SetIdentifier
+	c.name, c.recordType, c.setID = dnsname.Canonical(e.DNSName), strings.ToUpper(strings.TrimSpace(e.RecordType)), e.SetIdentifier
 	var ok bool
 	if c.ttl, ok = ttlOf(e.RecordTTL); !ok {
 		return c, fmt.Errorf("recordTTL: it must be from 0 to %d", math.MaxInt32)

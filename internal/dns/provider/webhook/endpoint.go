@@ -7,6 +7,7 @@ import (
 
 	"github.com/skein-project/skein/internal/dns/plan"
 	"github.com/skein-project/skein/internal/dns/record"
+	"github.com/skein-project/skein/internal/dnsname"
 	"github.com/skein-project/skein/provider"
 )
 
@@ -27,7 +28,7 @@ type property struct {
 }
 
 func (e endpoint) key() plan.Key {
-	return plan.Key{Name: record.Name(e.DNSName), Type: strings.ToUpper(e.RecordType), SetID: e.SetIdentifier}
+	return plan.Key{Name: dnsname.Canonical(e.DNSName), Type: strings.ToUpper(e.RecordType), SetID: e.SetIdentifier}
 }
 
 // merge returns the first of a set's endpoints, with the targets of all.

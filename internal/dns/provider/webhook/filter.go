@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skein-project/skein/internal/dns/record"
+	"github.com/skein-project/skein/internal/dnsname"
 )
 
 // filter is the names that a webhook answers for. An empty one admits all.
@@ -22,7 +22,7 @@ func (f *filter) admits(name string) bool {
 	// A domain covers itself and what is below it, or with a leading dot, only the latter.
 	covers := func(domain string) bool {
 		domain, onlyBelow := strings.CutPrefix(strings.TrimSpace(domain), ".")
-		domain = record.Name(domain)
+		domain = dnsname.Canonical(domain)
 		return strings.HasSuffix(name, "."+domain) || name == domain && !onlyBelow
 	}
 	include := slices.DeleteFunc(slices.Concat(f.Include, f.Filters), func(domain string) bool { return strings.Trim(domain, ". ") == "" })
