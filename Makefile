@@ -58,7 +58,9 @@ stories: machine build ## run the lab stories that are too slow for `make test`;
 	bin/skein lab setup test
 	go list -tags stories -test -deps ./test/stories/... >/dev/null
 	go -C tools/netpol build -o "$(CURDIR)/out/netpol" sigs.k8s.io/kube-network-policies/cmd
-	@$(in-lab) env SKEIN_NETPOL="$(CURDIR)/out/netpol" go test -tags stories -count=1 -timeout 40m -v -run '$(RUN)' ./test/stories/faults
+	go -C tools/cert-manager build -o "$(CURDIR)/out/cert-manager/" ./... tool
+	@$(in-lab) env SKEIN_NETPOL="$(CURDIR)/out/netpol" SKEIN_CERT_MANAGER="$(CURDIR)/out/cert-manager" \
+		go test -tags stories -count=1 -timeout 40m -v -run '$(RUN)' ./test/stories/faults
 	go test -tags stories -count=1 -timeout 40m -v -run '$(RUN)' ./test/stories
 
 # A suite is a module in test/conformance, with a script that runs its test binary.

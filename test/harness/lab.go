@@ -217,6 +217,13 @@ func (c *Cluster) MustOwn(obj client.Object) {
 	c.lab.Finally(func() { c.Remove(obj) })
 }
 
+// ApplyUntilEnd applies the manifests in a file or directory, and deletes them when the story ends.
+func (c *Cluster) ApplyUntilEnd(path string) {
+	c.lab.t.Helper()
+	c.lab.MustRun("kubectl", "--context", c.Context, "apply", "--server-side", "-f", path)
+	c.lab.Finally(func() { c.lab.MustRun("kubectl", "--context", c.Context, "delete", "--ignore-not-found", "-f", path) })
+}
+
 // Remove deletes an object if it exists. It tries again, because admission is away while the hub restarts.
 func (c *Cluster) Remove(obj client.Object) {
 	c.lab.t.Helper()

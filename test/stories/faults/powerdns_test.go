@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -14,15 +13,13 @@ import (
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/dns/pdnstest"
-	"github.com/skein-project/skein/internal/image"
 	"github.com/skein-project/skein/test/harness"
 )
 
 func TestACustomImageKeepsRecordsInPowerDNS(t *testing.T) {
 	const (
-		host     = "198.18.0.1" // this process, on the lab's bridge
-		example  = "../../../examples/powerdns"
-		registry = "localhost:5000"
+		host    = "198.18.0.1" // this process, on the lab's bridge
+		example = "../../../examples/powerdns"
 	)
 	lab := useLab(t)
 	server := pdnstest.Start(t, host)
@@ -37,12 +34,9 @@ func TestACustomImageKeepsRecordsInPowerDNS(t *testing.T) {
 		})
 	}
 
-	program, archive := filepath.Join(t.TempDir(), "powerdns"), filepath.Join(t.TempDir(), "image.tar")
+	program := filepath.Join(t.TempDir(), "powerdns")
 	lab.MustRun("env", "CGO_ENABLED=0", "go", "build", "-o", program, example)
-	builder := image.Builder{Arch: runtime.GOARCH}
-	lab.Must(builder.Build(t.Context(), image.Spec{Name: "example/powerdns", Program: program, Entrypoint: "/powerdns"}, archive))
-	ref, err := image.Push(t.Context(), archive, registry+"/example/powerdns:dev", true)
-	lab.Must(err)
+	ref := lab.PushProgram("example/powerdns", program)
 
 	text, err := os.ReadFile(filepath.Join(example, "integration.yaml"))
 	lab.Must(err)
@@ -52,8 +46,7 @@ func TestACustomImageKeepsRecordsInPowerDNS(t *testing.T) {
 		"[example.com]", "["+pdnstest.Zone+"]",
 		"change-me", pdnstest.Key,
 	).Replace(string(text)))
-	lab.MustRun("kubectl", "--context", "east", "apply", "-f", manifest)
-	lab.Finally(func() { lab.MustRun("kubectl", "--context", "east", "delete", "-f", manifest) })
+	lab.East.ApplyUntilEnd(manifest)
 	lab.East.AwaitReady(&v1alpha1.DNSIntegration{ObjectMeta: harness.Named("", "powerdns")})
 
 	record := &v1alpha1.DNSRecord{
