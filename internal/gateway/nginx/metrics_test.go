@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/skein-project/skein/internal/gateway/routing"
 	"github.com/skein-project/skein/internal/testenv"
@@ -67,9 +68,11 @@ func TestAccessLog(t *testing.T) {
 	r.get("/a%0A?token=hunter2", "Authorization: hunter2", "Cookie: a=hunter2", "User-Agent: "+hostile, "X-Forwarded-For: 192.0.2.1")
 	r.get("/relayed", "Reply-Skein-Endpoint: 192.0.2.2:80")
 	r.get("/../")
+	r.get("/caf%C3%A9/caf%E9/menu", "User-Agent: 🧶 \xff")
 
 	text := r.accessLog()
 	expect(t, "a credential is logged", bytes.Contains(text, []byte("hunter2")), false)
+	expect(t, "the log is UTF-8", utf8.Valid(text), true)
 	type line struct {
 		Client, Path, Route, Endpoint, UserAgent string
 		Status                                   int
@@ -84,6 +87,7 @@ func TestAccessLog(t *testing.T) {
 		{"192.0.2.1", "/a\n", hostile + "\n", fmt.Sprintf("%s:%d", web.Address, web.Port), hostile, 200},
 		{"127.0.0.1", "/relayed", "relayed", "192.0.2.2:80", "", 200},
 		{Client: "127.0.0.1", Status: 400},
+		{"127.0.0.1", "/café/caf\ufffd", hostile + "\n", fmt.Sprintf("%s:%d", web.Address, web.Port), "🧶 \ufffd", 200},
 	})
 }
 

@@ -64,6 +64,15 @@ func (page) ForwardedAliases() (aliases []string) {
 	return aliases
 }
 
+// UTF8 is a pattern for the bytes of well-formed characters, from RFC 3629, section 4.
+func (page) UTF8() string {
+	const tail = `[\x80-\xbf]`
+	return `(?:[\x00-\x7f]++|[\xc2-\xdf]` + tail +
+		`|(?:\xe0[\xa0-\xbf]|[\xe1-\xec\xee\xef]` + tail + `|\xed[\x80-\x9f])` + tail +
+		`|(?:\xf0[\x90-\xbf]|[\xf1-\xf3]` + tail + `|\xf4[\x80-\x8f])` + tail + `{2})`
+}
+
+func (page) LoggedText() []string      { return []string{"host", "uri", "http_user_agent"} }
 func (page) Directives() []string      { return []string{"proxy", "grpc"} }
 func (page) AdminSocket() string       { return adminSocket }
 func (page) RelaySocket() string       { return routing.RelaySocket }
