@@ -41,7 +41,9 @@ func convertIngresses(j *job) {
 		}
 		service.Namespace = cmp.Or(service.Namespace, j.Namespace)
 		in.Services = append(in.Services, service)
-		j.notef(Skipped, obj.where, "it is read for its ports, and stays as it is")
+	}
+	if len(in.Services) > 0 {
+		j.notef(Skipped, "", "Services are read for their ports, and stay as they are")
 	}
 	ingress.Convert(in, ingressOutput{j})
 }

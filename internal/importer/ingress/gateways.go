@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/skein-project/skein/api/v1alpha1"
 )
 
 const (
@@ -234,6 +236,7 @@ func (c *converter) emitGateway(g *gateway) {
 		}
 	}
 	gw := &gatewayv1.Gateway{TypeMeta: standardKind(kindGateway), ObjectMeta: own.ObjectMeta, Spec: gatewayv1.GatewaySpec{GatewayClassName: className, Listeners: own.specs()}}
+	gw.Spec.Infrastructure = c.keepClientAddresses(g)
 	if g.dnsTarget != "" {
 		metav1.SetMetaDataAnnotation(&gw.ObjectMeta, "external-dns.alpha.kubernetes.io/target", g.dnsTarget)
 	}
@@ -252,6 +255,23 @@ func (c *converter) emitGateway(g *gateway) {
 		gw.Spec.AllowedListeners = &gatewayv1.AllowedListeners{Namespaces: &gatewayv1.ListenerNamespaces{From: from, Selector: selector}}
 	}
 	c.out.Emit(g.where, gw)
+}
+
+// keepClientAddresses emits parameters if a policy judges clients by address.
+// Without them clients come from the nodes' addresses, which a private allow-list would admit.
+func (c *converter) keepClientAddresses(g *gateway) *gatewayv1.GatewayInfrastructure {
+	if !slices.ContainsFunc(g.sources(), func(s *source) bool { return len(s.allow)+len(s.deny)+len(s.limits) > 0 }) {
+		return nil
+	}
+	const kind = "NginxProxy"
+	c.out.Emit(g.where, &v1alpha1.NginxProxy{
+		TypeMeta: skeinKind(kind), ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace, Name: g.name},
+		Spec: v1alpha1.NginxProxySpec{Kubernetes: &v1alpha1.ProxyKubernetes{
+			Service: &v1alpha1.ProxyService{ExternalTrafficPolicy: corev1.ServiceExternalTrafficPolicyLocal},
+		}},
+	})
+	c.out.Warn("", fmt.Sprintf("the Gateway %s judges clients by address; if its load balancer hides theirs, set rewriteClientIP in the NginxProxy of that name", g.name))
+	return &gatewayv1.GatewayInfrastructure{ParametersRef: &gatewayv1.LocalParametersReference{Group: gatewayv1.Group(v1alpha1.GroupVersion.Group), Kind: kind, Name: g.name}}
 }
 
 func (c *converter) emitListenerSet(g *gateway, p *parent) {

@@ -80,7 +80,7 @@ func (d draft) emit(paths []*path) {
 			closed = append(closed, batch...)
 		} else if d.from.external != nil && d.from.redirect == nil {
 			// The standard CRDs refuse the route. Where it exists it beats this one, as the older or the first by name.
-			d.from.warnf("auth-url needs Gateway API's experimental CRDs; without them the route is refused, and the one named -closed answers 500")
+			d.from.warnf("auth-url needs Gateway API's experimental CRDs; without them the route is refused, and the one named -closed answers 500. Delete that one once the route is accepted")
 			closed = append(closed, batch...)
 		}
 	}
