@@ -166,6 +166,9 @@ func objectsArePutBack(t *testing.T, r *rig) {
 		r.delete(obj)
 		r.await(obj, func() bool { return obj.GetUID() != uid })
 	}
+	if got := deployment.Spec.Template.Annotations["skein.dev/account"]; got != string(account.UID) {
+		t.Errorf("the pods are of account %s, whose tokens are void", got)
+	}
 
 	pinned := template.Spec.Containers[0].Env[0].Value
 	r.delete(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: certificateKey.Namespace, Name: certificateKey.Name}})

@@ -125,7 +125,8 @@ func (r *gatewayReconciler) sync(ctx context.Context, gw *gatewayv1.Gateway) err
 	if oerr != nil {
 		return errors.Join(err, oerr)
 	}
-	deployed.Reports = r.view.reports(client.ObjectKeyFromObject(gw))
+	name := client.ObjectKeyFromObject(gw)
+	deployed.Reports, deployed.Overdue = r.view.reports(name), r.view.overdue(name, deployed.ReadyPods)
 	if err != nil {
 		deployed.Problem = fmt.Sprintf("%.2000s", err)
 	}

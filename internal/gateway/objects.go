@@ -47,10 +47,11 @@ func (r *gatewayReconciler) provide(ctx context.Context, gw *gatewayv1.Gateway, 
 		return r.removeProxies(ctx, gw)
 	}
 	// The account is what the grant and the stream trust, so nothing follows unless it is Skein's.
-	if err := kube.Apply(ctx, r.client, provision.ServiceAccount(gw)); err != nil {
+	account := provision.ServiceAccount(gw)
+	if err := kube.Apply(ctx, r.client, account); err != nil {
 		return err
 	}
-	plan := provision.Plan{Config: r.config, Gateway: gw, Parameters: state.Parameters, Ports: state.Ports, Addresses: state.Addresses}
+	plan := provision.Plan{Config: r.config, Gateway: gw, Account: account.UID, Parameters: state.Parameters, Ports: state.Ports, Addresses: state.Addresses}
 	role, binding := plan.Role()
 	return errors.Join(
 		r.setGrant(ctx, gw, state.ImportNamespaces),

@@ -165,6 +165,9 @@ func oldPodsOutlastASwitch(t *testing.T, r *rig) {
 	daemons := of(gw, &appsv1.DaemonSet{})
 	r.patch(own, "spec: {kubernetes: {daemonSet: {}}}")
 	r.await(daemons, nil)
+	r.await(gw, func() bool {
+		return len(gw.Status.Addresses) > 0 && says(gw, gw.Status.Conditions, v1alpha1.ConditionServing, "Serving")
+	})
 	r.mustWriteNothing()
 	r.mustKeep(deployment)
 	testenv.Must(t, r.Status().Patch(t.Context(), daemons, r.patchOf("status: {desiredNumberScheduled: 2, numberReady: 2}")))

@@ -22,6 +22,9 @@ import (
 // gatherDelay lets one write of a Gateway's or a policy's status cover a burst of routes.
 const gatherDelay = 100 * time.Millisecond
 
+// reportPatience is how long a ready pod may go without a report, as it does while it finds a new leader.
+const reportPatience = 30 * time.Second
+
 type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 
 // view keeps the graph in step with the cluster (watch.go), and passes on what changes:
@@ -44,8 +47,10 @@ type feed struct {
 	// gone ends when the Gateway is deleted, or stops being Skein's.
 	gone context.Context
 	end  context.CancelFunc
-	// reports is guarded by the view's mutex.
+	// reports and shortSince are guarded by the view's mutex.
 	reports map[*http.Request]routing.Report
+	// shortSince is since when there have been fewer reports than ready pods, if there are.
+	shortSince time.Time
 }
 
 func newView() *view {
@@ -148,6 +153,28 @@ func (v *view) reports(name graph.Name) []routing.Report {
 		return slices.Collect(maps.Values(f.reports))
 	}
 	return nil
+}
+
+// overdue reports whether a Gateway has long had fewer reports than ready pods. If it may yet, it is queued for then.
+func (v *view) overdue(name graph.Name, readyPods int) bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	f := v.feeds[name]
+	if f == nil {
+		return false
+	}
+	if len(f.reports) >= readyPods {
+		f.shortSince = time.Time{}
+		return false
+	}
+	if f.shortSince.IsZero() {
+		f.shortSince = time.Now()
+	}
+	left := reportPatience - time.Since(f.shortSince)
+	if left > 0 {
+		v.queues[graph.KindGateway].AddAfter(ctrl.Request{NamespacedName: name}, left)
+	}
+	return left <= 0
 }
 
 // editReports changes a feed's reports, and has its Gateway's status looked at.

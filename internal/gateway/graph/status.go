@@ -28,6 +28,8 @@ type Deployed struct {
 	Addresses []gatewayv1.GatewayStatusAddress
 	ReadyPods int
 	Reports   []routing.Report
+	// Overdue means that there have been fewer reports than ready pods for longer than a reconnection takes.
+	Overdue bool
 }
 
 // Status returns the Gateway's status. Its conditions have no generation and no time.
@@ -93,6 +95,8 @@ func (gw Gateway) held(d Deployed, old gatewayv1.GatewayStatus) metav1.Condition
 		return fails(programmed, gatewayv1.GatewayReasonNoResources, "a proxy lacks the latest change: %s", slices.Min(problems))
 	case d.ReadyPods == 0:
 		return fails(programmed, gatewayv1.GatewayReasonPending, "no pod of %s is ready; if that lasts, see the pods' events and logs", d.Name)
+	case d.Overdue:
+		return fails(programmed, gatewayv1.GatewayReasonPending, "a ready pod of %s is out of touch with the operator, and serves its last routes; see the pods' logs", d.Name)
 	case holding < d.ReadyPods && !known:
 		return fails(programmed, gatewayv1.GatewayReasonPending, "not every pod of %s has confirmed this generation; if that lasts, see their logs", d.Name)
 	}

@@ -24,11 +24,13 @@ const (
 	gracePeriodSeconds = 40
 	// annotationStartedWith changes when something does that a proxy reads only as it starts, and so replaces the pods.
 	annotationStartedWith = "skein.dev/started-with"
+	// annotationAccount replaces the pods of a ServiceAccount that was made anew: their tokens died with the old one.
+	annotationAccount = "skein.dev/account"
 )
 
 func (p Plan) template(w v1alpha1.ProxyWorkload, files Files, certificate string) corev1.PodTemplateSpec {
 	meta := commonMeta(p.Gateway)
-	meta.Annotations[annotationStartedWith] = files.startedWith
+	meta.Annotations[annotationStartedWith], meta.Annotations[annotationAccount] = files.startedWith, string(p.Account)
 	nodes := map[string]string{corev1.LabelOSStable: "linux"}
 	maps.Copy(nodes, w.Pod.NodeSelector)
 	volumes, mounts := p.volumes()

@@ -34,6 +34,8 @@ const (
 type Plan struct {
 	Config
 	Gateway *gatewayv1.Gateway
+	// Account is the UID of the proxies' ServiceAccount.
+	Account types.UID
 	// Parameters are the sum of its NginxProxies.
 	Parameters v1alpha1.NginxProxySpec
 	Ports      []routing.Port
