@@ -23,6 +23,8 @@ type Cluster struct {
 }
 
 // ClusterSpec holds what a worker cannot report about itself.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.nodeIPs) || size(self.nodeIPs) == 0 || !has(self.gateway) || !has(self.gateway.expose) || self.gateway.expose == 'NodeIP'",fieldPath=".nodeIPs",message="are used only if gateway.expose is NodeIP; remove them"
 type ClusterSpec struct {
 	// NodeIPs are the addresses at which other clusters reach this one's gateway, as behind NAT.
 	// A gateway whose own address is listed keeps it. Otherwise lane 0 is reached at the
@@ -32,10 +34,56 @@ type ClusterSpec struct {
 	// +kubebuilder:validation:items:XValidation:rule="isIP(self) && ip(self).isGlobalUnicast()",message="must be an IP address that other clusters can reach, such as 192.0.2.10"
 	NodeIPs []string `json:"nodeIPs,omitempty"`
 
+	// Gateway says how the cluster's tunnels reach the others.
+	// +optional
+	Gateway ClusterGateway `json:"gateway,omitzero"`
+
 	// ClusterProperty describes the cluster to people and inventory tools. It changes no traffic.
 	// +optional
 	ClusterProperty ClusterProperty `json:"clusterProperty,omitzero"`
 }
+
+// ClusterGateway holds the settings of a cluster's gateway nodes.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.serviceAnnotations) || has(self.expose) && self.expose == 'LoadBalancer'",fieldPath=".serviceAnnotations",message="are for a load balancer; set expose to LoadBalancer, or remove them"
+type ClusterGateway struct {
+	// Expose is how other clusters reach the gateways. Empty means NodeIP.
+	Expose Exposure `json:"expose,omitempty"`
+	// NodeSelector limits the gateways to the nodes that have these labels.
+	// +kubebuilder:validation:MaxProperties=16
+	// +kubebuilder:validation:XValidation:rule="self.all(key, !format.qualifiedName().validate(key).hasValue())",message="has a key that no label can have"
+	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
+	// ServiceAnnotations go on each lane's LoadBalancer Service.
+	// +kubebuilder:validation:MaxProperties=64
+	// +kubebuilder:validation:XValidation:rule="self.all(key, !format.qualifiedName().validate(key).hasValue())",message="has a key that no annotation can have"
+	ServiceAnnotations map[string]string `json:"serviceAnnotations,omitempty"`
+	// MTU is that of the network between the gateways and other clusters. Probes find it out, so it is
+	// needed only where they cannot: on a network that passes fragments, but badly.
+	// +kubebuilder:validation:Minimum=656
+	// +kubebuilder:validation:Maximum=9216
+	MTU int32 `json:"mtu,omitempty"`
+	// UplinkKbps is what a gateway node can send to other clusters, in kilobits a second. Guarantees and priorities divide it.
+	// +kubebuilder:validation:Minimum=100
+	// +kubebuilder:validation:Maximum=100000000
+	UplinkKbps int32 `json:"uplinkKbps,omitempty"`
+}
+
+// Exposure is how a cluster's gateways are reached.
+//
+// +kubebuilder:validation:Enum=NodeIP;LoadBalancer;None
+type Exposure string
+
+const (
+	// ExposeNodeIP is at the nodes' own addresses, or those that a one-to-one NAT gives them.
+	ExposeNodeIP Exposure = "NodeIP"
+	// ExposeLoadBalancer is through a Service for each lane.
+	ExposeLoadBalancer Exposure = "LoadBalancer"
+	// ExposeNone is not at all: the gateways dial out.
+	ExposeNone Exposure = "None"
+)
+
+// SliceKbps returns how much of the uplink slices can have. The rest is for WireGuard's headers, and for probes.
+func (g ClusterGateway) SliceKbps() int64 { return int64(g.UplinkKbps) * 93 / 100 }
 
 // ClusterProperty describes a cluster.
 type ClusterProperty struct {

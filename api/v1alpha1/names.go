@@ -12,6 +12,10 @@ const (
 	ConditionEndpoints = "Endpoints"
 	// ConditionAllowFrom is false on a ServiceExport that allows a cluster which is not in its slice.
 	ConditionAllowFrom = "AllowFrom"
+	// ConditionGuaranteed is false on a slice whose guarantee some member cannot give.
+	ConditionGuaranteed = "Guaranteed"
+	// ConditionRedundant is false on a WorkerSliceGateway whose peer cannot be reached on both lanes.
+	ConditionRedundant = "Redundant"
 
 	// LabelManagedBy has the value [ManagedBy] on every object that Skein's programs make.
 	LabelManagedBy = "app.kubernetes.io/managed-by"
@@ -54,6 +58,13 @@ const (
 	// AnnotationAllowFrom limits which other clusters may connect to an export's pods, separated by
 	// commas. The worker copies it, in canonical form, to the EndpointSlices that hold those pods.
 	AnnotationAllowFrom = "skein.dev/allow-from"
+
+	// AnnotationRotate on a Project rotates its WireGuard keys, whenever its value changes.
+	AnnotationRotate = "skein.dev/rotate"
+	// AnnotationExternalAddress on a Node is the IP address at which other clusters reach it, as behind a one-to-one NAT.
+	AnnotationExternalAddress = "skein.dev/external-address"
+	// TaintAgentNotReady keeps pods off a new node. If the chart asks, the worker removes it once the node's agent is ready.
+	TaintAgentNotReady = "skein.dev/agent-not-ready"
 
 	// AnnotationRejoin makes a worker follow a hub that was restored, whenever its value on the Cluster changes.
 	AnnotationRejoin = "skein.dev/rejoin"

@@ -51,6 +51,11 @@ type WorkerOrdersSpec struct {
 	Slices []string `json:"slices,omitempty"`
 	// Imports names the WorkerServiceImports.
 	Imports []string `json:"imports,omitempty"`
+	// Gateway is the Cluster's field of that name.
+	// +optional
+	Gateway ClusterGateway `json:"gateway,omitzero"`
+	// Rotations name the rotation that each lane's keys must be from.
+	Rotations LaneRotations `json:"rotations,omitempty"`
 }
 
 // WorkerOrdersStatus holds the worker's choices that concern all slices.
@@ -58,16 +63,12 @@ type WorkerOrdersSpec struct {
 type WorkerOrdersStatus struct {
 	// GatewayNodes are the nodes through which other clusters are reached.
 	GatewayNodes []GatewayNode `json:"gatewayNodes,omitempty"`
+	// LaneWait says what a lane's move or new keys are waiting for.
+	LaneWait string `json:"laneWait,omitempty"`
 
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
-}
-
-// GatewayNode is the node that carries one lane to other clusters.
-type GatewayNode struct {
-	Lane Lane   `json:"lane"`
-	Node string `json:"node"`
 }
 
 // WorkerSliceConfig orders a worker into a slice, and is named after it.
@@ -105,6 +106,8 @@ type WorkerSliceConfigSpec struct {
 	Access Access `json:"access,omitempty"`
 	// Isolation asks for a NetworkPolicy in each of the namespaces.
 	Isolation *Isolation `json:"isolation,omitempty"`
+	// QoS is the slice's profile, if it has one.
+	QoS *QoSProfile `json:"qos,omitempty"`
 }
 
 // Isolation says who may reach a slice's pods over the cluster's own network.
@@ -157,46 +160,6 @@ type LeaderPod struct {
 	Name string `json:"name"`
 }
 
-// WorkerSliceGateway tells a worker how to reach another cluster, and is named
-// after that cluster. All slices share its tunnels.
-//
-// +kubebuilder:object:root=true
-// +kubebuilder:subresource:status
-// +kubebuilder:resource:categories=skein
-// +kubebuilder:printcolumn:name="Endpoint",type=string,JSONPath=`.spec.gateways[0].endpoint`
-// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
-// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
-type WorkerSliceGateway struct {
-	metav1.TypeMeta   `json:",inline"`
-	metav1.ObjectMeta `json:"metadata,omitempty"`
-
-	Spec   WorkerSliceGatewaySpec `json:"spec"`
-	Status ConditionsStatus       `json:"status,omitempty"`
-}
-
-// WorkerSliceGatewaySpec lists a peer's gateways.
-type WorkerSliceGatewaySpec struct {
-	// Gateways has one entry for each lane.
-	Gateways []LaneEndpoint `json:"gateways,omitempty"`
-}
-
-// Lane numbers a node's WireGuard devices. A packet keeps its lane from end to end.
-//
-// +kubebuilder:validation:Minimum=0
-// +kubebuilder:validation:Maximum=1
-type Lane int32
-
-// LaneEndpoint is one end of a tunnel.
-type LaneEndpoint struct {
-	Lane Lane `json:"lane"`
-	// PublicKey is a WireGuard key, in base64.
-	// +kubebuilder:validation:MaxLength=44
-	PublicKey string `json:"publicKey"`
-	// Endpoint is the UDP address and port.
-	// +kubebuilder:validation:MaxLength=47
-	Endpoint string `json:"endpoint"`
-}
-
 // ConditionsStatus is the status of a kind that has only conditions.
 type ConditionsStatus struct {
 	// +listType=map
@@ -228,20 +191,8 @@ type WorkerSliceConfigList struct {
 // Conditions returns the status conditions, for reading or editing.
 func (w *WorkerSliceConfig) Conditions() *[]metav1.Condition { return &w.Status.Conditions }
 
-// WorkerSliceGatewayList is a list of WorkerSliceGateway objects.
-//
-// +kubebuilder:object:root=true
-type WorkerSliceGatewayList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-	Items           []WorkerSliceGateway `json:"items"`
-}
-
-// Conditions returns the status conditions, for reading or editing.
-func (w *WorkerSliceGateway) Conditions() *[]metav1.Condition { return &w.Status.Conditions }
-
 func init() {
-	register(&WorkerOrders{}, &WorkerOrdersList{}, &WorkerSliceConfig{}, &WorkerSliceConfigList{}, &WorkerSliceGateway{}, &WorkerSliceGatewayList{})
+	register(&WorkerOrders{}, &WorkerOrdersList{}, &WorkerSliceConfig{}, &WorkerSliceConfigList{})
 }
 
 // WorkerHolder holds the pieces from which a worker takes its imports' addresses.

@@ -47,6 +47,11 @@ type WorkerReportSpec struct {
 	// +listType=map
 	// +listMapKey=lane
 	Gateways []LaneEndpoint `json:"gateways,omitempty"`
+	// Rotations name the rotation that each lane's keys are from, once every node that is up has them and has proved them.
+	Rotations LaneRotations `json:"rotations,omitempty"`
+	// RotationWait says what an ordered rotation is waiting for.
+	// +kubebuilder:validation:MaxLength=1024
+	RotationWait string `json:"rotationWait,omitempty"`
 	// Slices is the state of each slice.
 	// +listType=map
 	// +listMapKey=name

@@ -31,6 +31,7 @@ type SliceConfig struct {
 // +kubebuilder:validation:XValidation:rule="has(self.sliceSubnet) == has(oldSelf.sliceSubnet) && (!has(self.sliceSubnet) || self.sliceSubnet == oldSelf.sliceSubnet)",fieldPath=".sliceSubnet",message="cannot change, because pods hold its addresses; make a new slice"
 // +kubebuilder:validation:XValidation:rule="!has(self.clusters) || size(self.clusters) <= self.maxClusters",fieldPath=".clusters",message="has more entries than maxClusters"
 // +kubebuilder:validation:XValidation:rule="!has(self.sliceSubnet) || !isCIDR(self.sliceSubnet) || cidr(self.sliceSubnet).prefixLength() <= 20 || (cidr(self.sliceSubnet).prefixLength() <= 27 && self.maxClusters <= [128, 64, 32, 16, 8, 4, 2][cidr(self.sliceSubnet).prefixLength() - 21])",fieldPath=".sliceSubnet",message="is too small to give each of maxClusters clusters 16 addresses; use a larger subnet or lower maxClusters"
+// +kubebuilder:validation:XValidation:rule="!has(self.standardQosProfileName) || !has(self.qosProfileDetails)",fieldPath=".qosProfileDetails",message="is set beside standardQosProfileName; keep one of the two"
 type SliceConfigSpec struct {
 	// Clusters are the members, by the names of their Cluster objects. "*" means all of
 	// the project's; if those are more than MaxClusters, members stay and the oldest join first.
@@ -56,6 +57,13 @@ type SliceConfigSpec struct {
 	// +kubebuilder:validation:items:Pattern=`^([a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?\.)*[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?\.?$`
 	// +kubebuilder:validation:items:XValidation:rule="!self.lowerAscii().matches('^((.*[.])?(cluster|clusterset|slice)[.])?local[.]?$')",message="must not hold or be under cluster.local, clusterset.local or slice.local; use a domain of your own"
 	AliasDomains []string `json:"aliasDomains,omitempty"`
+
+	// StandardQoSProfileName names a SliceQoSConfig beside the slice.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
+	StandardQoSProfileName string `json:"standardQosProfileName,omitempty"`
+	// QoSProfileDetails is a profile of the slice's own. With neither, the slice has no limits.
+	QoSProfileDetails *QoSProfile `json:"qosProfileDetails,omitempty"`
 
 	// NamespaceIsolationProfile lists the namespaces whose pods are in the slice.
 	// +optional
@@ -136,6 +144,8 @@ type SliceConfigStatus struct {
 	Blocks Allocations `json:"blocks,omitzero"`
 	// Namespaces are the listed names and patterns that this slice holds, and no other.
 	Namespaces []string `json:"namespaces,omitempty"`
+	// QoS is the profile in force. It stays while a profile that the slice names is missing.
+	QoS *QoSProfile `json:"qos,omitempty"`
 
 	// +listType=map
 	// +listMapKey=type

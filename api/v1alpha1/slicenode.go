@@ -37,10 +37,28 @@ type SliceNodeStatus struct {
 	ConnectedClusters []string `json:"connectedClusters,omitempty"`
 	// UnreachableClusters are those that do not. A cluster in neither list has only just been heard of.
 	UnreachableClusters []string `json:"unreachableClusters,omitempty"`
+	// Lanes are those that have a WireGuard device and a gateway.
+	// +listType=map
+	// +listMapKey=lane
+	Lanes []NodeLane `json:"lanes,omitempty"`
 
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// NodeLane is one lane as a node sees it.
+type NodeLane struct {
+	Lane Lane `json:"lane"`
+	// Gateway and Phase are those that the node has acted on.
+	Gateway string    `json:"gateway"`
+	Phase   LanePhase `json:"phase,omitempty"`
+	// Rotation is the one that the node's key is from.
+	Rotation string `json:"rotation,omitempty"`
+	// Connected means that the node is the gateway, or that the gateway answers its probes.
+	Connected bool `json:"connected,omitempty"`
+	// Peers, on the gateway only, are the other clusters by name.
+	Peers map[string]LanePath `json:"peers,omitempty"`
 }
 
 // SlicePod is a pod that has a slice0 interface.

@@ -1,5 +1,5 @@
 {{- if .Values.modules.hub.enabled }}
-{{ include "skein.crds" (list . "projects" "clusters" "sliceconfigs" "workerreports" "serviceexportconfigs") }}
+{{ include "skein.crds" (list . "projects" "clusters" "sliceconfigs" "sliceqosconfigs" "workerslicegwrecyclers" "workerreports" "serviceexportconfigs") }}
 {{ include "skein.rbac" (list . "hub" "skein-operator") }}
 ---
 apiVersion: v1

@@ -107,6 +107,60 @@ spec:
                         type: string
                     type: object
                 type: object
+              gateway:
+                description: Gateway says how the cluster's tunnels reach the others.
+                properties:
+                  expose:
+                    description: Expose is how other clusters reach the gateways.
+                      Empty means NodeIP.
+                    enum:
+                    - NodeIP
+                    - LoadBalancer
+                    - None
+                    type: string
+                  mtu:
+                    description: |-
+                      MTU is that of the network between the gateways and other clusters. Probes find it out, so it is
+                      needed only where they cannot: on a network that passes fragments, but badly.
+                    format: int32
+                    maximum: 9216
+                    minimum: 656
+                    type: integer
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    description: NodeSelector limits the gateways to the nodes that
+                      have these labels.
+                    maxProperties: 16
+                    type: object
+                    x-kubernetes-validations:
+                    - message: has a key that no label can have
+                      rule: self.all(key, !format.qualifiedName().validate(key).hasValue())
+                  serviceAnnotations:
+                    additionalProperties:
+                      type: string
+                    description: ServiceAnnotations go on each lane's LoadBalancer
+                      Service.
+                    maxProperties: 64
+                    type: object
+                    x-kubernetes-validations:
+                    - message: has a key that no annotation can have
+                      rule: self.all(key, !format.qualifiedName().validate(key).hasValue())
+                  uplinkKbps:
+                    description: UplinkKbps is what a gateway node can send to other
+                      clusters, in kilobits a second. Guarantees and priorities divide
+                      it.
+                    format: int32
+                    maximum: 100000000
+                    minimum: 100
+                    type: integer
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .serviceAnnotations
+                  message: are for a load balancer; set expose to LoadBalancer, or
+                    remove them
+                  rule: '!has(self.serviceAnnotations) || has(self.expose) && self.expose
+                    == ''LoadBalancer'''
               nodeIPs:
                 description: |-
                   NodeIPs are the addresses at which other clusters reach this one's gateway, as behind NAT.
@@ -122,6 +176,11 @@ spec:
                 maxItems: 256
                 type: array
             type: object
+            x-kubernetes-validations:
+            - fieldPath: .nodeIPs
+              message: are used only if gateway.expose is NodeIP; remove them
+              rule: '!has(self.nodeIPs) || size(self.nodeIPs) == 0 || !has(self.gateway)
+                || !has(self.gateway.expose) || self.gateway.expose == ''NodeIP'''
           status:
             description: ClusterStatus holds the worker's credential and the parts
               of its report that the hub has checked.
@@ -200,7 +259,8 @@ spec:
                   description: LaneEndpoint is one end of a tunnel.
                   properties:
                     endpoint:
-                      description: Endpoint is the UDP address and port.
+                      description: Endpoint is the UDP address and port. It is empty
+                        for a gateway that only dials out.
                       maxLength: 47
                       type: string
                     lane:

@@ -68,6 +68,17 @@ spec:
                     as 720h
                   rule: self.matches('^([0-9]{1,6}h)?([0-9]{1,6}m)?([0-9]{1,6}s)?$')
                     && size(self) > 0 && duration(self) >= duration('30s')
+              keyRotationInterval:
+                default: 720h
+                description: KeyRotationInterval is the time from the end of one rotation
+                  of the WireGuard keys to the start of the next.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be 30s or more, in hours, minutes and seconds, such
+                    as 720h
+                  rule: self.matches('^([0-9]{1,6}h)?([0-9]{1,6}m)?([0-9]{1,6}s)?$')
+                    && size(self) > 0 && duration(self) >= duration('30s')
               serviceAccount:
                 description: ServiceAccount lists the project's users. `skein kubeconfig`
                   gives each a credential.
@@ -182,6 +193,70 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              keyRotation:
+                description: KeyRotation is the latest, if there has been one.
+                properties:
+                  completedAt:
+                    description: CompletedAt is unset while the rotation runs.
+                    format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                    type: string
+                  request:
+                    description: Request is the value of [AnnotationRotate] when the
+                      rotation started.
+                    type: string
+                  rotations:
+                    description: Rotations are the orders so far. Lane 1 gets lane
+                      0's ID once every cluster has done lane 0, or is skipped.
+                    items:
+                      description: LaneRotation ties a lane to a rotation.
+                      properties:
+                        id:
+                          description: ID names the rotation. IDs are only ever compared
+                            for equality, so a hub that has lost its memory can still
+                            order one.
+                          maxLength: 64
+                          type: string
+                        lane:
+                          description: Lane numbers a node's WireGuard devices. A
+                            packet keeps its lane from end to end.
+                          format: int32
+                          maximum: 1
+                          minimum: 0
+                          type: integer
+                      required:
+                      - id
+                      - lane
+                      type: object
+                    maxItems: 2
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  skipped:
+                    description: Skipped are the silent clusters. Each rotates its
+                      keys when it is back.
+                    items:
+                      description: Name is the name of a cluster or a namespace.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    type: array
+                  startedAt:
+                    format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                    type: string
+                  waitingFor:
+                    description: WaitingFor are the clusters that have not done the
+                      current lane. Their WorkerSliceGwRecyclers say why.
+                    items:
+                      description: Name is the name of a cluster or a namespace.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    type: array
+                required:
+                - rotations
+                - startedAt
+                type: object
               namespace:
                 description: Namespace holds the project's Clusters and SliceConfigs.
                 type: string

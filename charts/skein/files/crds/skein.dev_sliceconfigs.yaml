@@ -189,6 +189,59 @@ spec:
                       those namespaces, which admits only the others and AllowedNamespaces.
                     type: boolean
                 type: object
+              qosProfileDetails:
+                description: QoSProfileDetails is a profile of the slice's own. With
+                  neither, the slice has no limits.
+                properties:
+                  bandwidthCeilingKbps:
+                    description: BandwidthCeilingKbps is the most that the slice may
+                      send, in kilobits a second. 0 is no limit.
+                    format: int32
+                    maximum: 100000000
+                    minimum: 0
+                    type: integer
+                  bandwidthGuaranteedKbps:
+                    description: BandwidthGuaranteedKbps is what it gets however much
+                      other slices send. It needs the Cluster's spec.gateway.uplinkKbps.
+                    format: int32
+                    maximum: 100000000
+                    minimum: 0
+                    type: integer
+                  dscpClass:
+                    description: DSCPClass is set on the slice's packets, inside the
+                      tunnel. If empty, they keep the one that their pod gave them.
+                    enum:
+                    - Default
+                    - AF11
+                    - AF12
+                    - AF13
+                    - AF21
+                    - AF22
+                    - AF23
+                    - AF31
+                    - AF32
+                    - AF33
+                    - AF41
+                    - AF42
+                    - AF43
+                    - EF
+                    type: string
+                  priority:
+                    default: 1
+                    description: 'Priority says who gets the uplink beyond the guarantees:
+                      0 first, and 3 last. Equals share it.'
+                    format: int32
+                    maximum: 3
+                    minimum: 0
+                    type: integer
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .bandwidthGuaranteedKbps
+                  message: is more than bandwidthCeilingKbps; lower it, or raise the
+                    ceiling
+                  rule: '!has(self.bandwidthGuaranteedKbps) || !has(self.bandwidthCeilingKbps)
+                    || self.bandwidthCeilingKbps == 0 || self.bandwidthGuaranteedKbps
+                    <= self.bandwidthCeilingKbps'
               sliceSubnet:
                 description: SliceSubnet is where the slice's addresses come from.
                   If empty, a free /19 of the project's pool is chosen.
@@ -200,6 +253,12 @@ spec:
                   rule: isCIDR(self) && cidr(self) == cidr(self).masked() && ['10.0.0.0/8',
                     '172.16.0.0/12', '192.168.0.0/16', '100.64.0.0/10'].exists(r,
                     cidr(r).containsCIDR(self))
+              standardQosProfileName:
+                description: StandardQoSProfileName names a SliceQoSConfig beside
+                  the slice.
+                maxLength: 253
+                pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                type: string
             type: object
             x-kubernetes-validations:
             - fieldPath: .sliceSubnet
@@ -217,6 +276,9 @@ spec:
                 <= 20 || (cidr(self.sliceSubnet).prefixLength() <= 27 && self.maxClusters
                 <= [128, 64, 32, 16, 8, 4, 2][cidr(self.sliceSubnet).prefixLength()
                 - 21])'
+            - fieldPath: .qosProfileDetails
+              message: is set beside standardQosProfileName; keep one of the two
+              rule: '!has(self.standardQosProfileName) || !has(self.qosProfileDetails)'
           status:
             description: SliceConfigStatus is what the hub gave the slice.
             properties:
@@ -303,6 +365,59 @@ spec:
                 items:
                   type: string
                 type: array
+              qos:
+                description: QoS is the profile in force. It stays while a profile
+                  that the slice names is missing.
+                properties:
+                  bandwidthCeilingKbps:
+                    description: BandwidthCeilingKbps is the most that the slice may
+                      send, in kilobits a second. 0 is no limit.
+                    format: int32
+                    maximum: 100000000
+                    minimum: 0
+                    type: integer
+                  bandwidthGuaranteedKbps:
+                    description: BandwidthGuaranteedKbps is what it gets however much
+                      other slices send. It needs the Cluster's spec.gateway.uplinkKbps.
+                    format: int32
+                    maximum: 100000000
+                    minimum: 0
+                    type: integer
+                  dscpClass:
+                    description: DSCPClass is set on the slice's packets, inside the
+                      tunnel. If empty, they keep the one that their pod gave them.
+                    enum:
+                    - Default
+                    - AF11
+                    - AF12
+                    - AF13
+                    - AF21
+                    - AF22
+                    - AF23
+                    - AF31
+                    - AF32
+                    - AF33
+                    - AF41
+                    - AF42
+                    - AF43
+                    - EF
+                    type: string
+                  priority:
+                    default: 1
+                    description: 'Priority says who gets the uplink beyond the guarantees:
+                      0 first, and 3 last. Equals share it.'
+                    format: int32
+                    maximum: 3
+                    minimum: 0
+                    type: integer
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .bandwidthGuaranteedKbps
+                  message: is more than bandwidthCeilingKbps; lower it, or raise the
+                    ceiling
+                  rule: '!has(self.bandwidthGuaranteedKbps) || !has(self.bandwidthCeilingKbps)
+                    || self.bandwidthCeilingKbps == 0 || self.bandwidthGuaranteedKbps
+                    <= self.bandwidthCeilingKbps'
               subnet:
                 description: Subnet is the subnet in use.
                 type: string

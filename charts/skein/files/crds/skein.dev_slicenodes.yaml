@@ -61,7 +61,8 @@ spec:
                   description: LaneEndpoint is one end of a tunnel.
                   properties:
                     endpoint:
-                      description: Endpoint is the UDP address and port.
+                      description: Endpoint is the UDP address and port. It is empty
+                        for a gateway that only dials out.
                       maxLength: 47
                       type: string
                     lane:
@@ -156,6 +157,75 @@ spec:
                 items:
                   type: string
                 type: array
+              lanes:
+                description: Lanes are those that have a WireGuard device and a gateway.
+                items:
+                  description: NodeLane is one lane as a node sees it.
+                  properties:
+                    connected:
+                      description: Connected means that the node is the gateway, or
+                        that the gateway answers its probes.
+                      type: boolean
+                    gateway:
+                      description: Gateway and Phase are those that the node has acted
+                        on.
+                      type: string
+                    lane:
+                      description: Lane numbers a node's WireGuard devices. A packet
+                        keeps its lane from end to end.
+                      format: int32
+                      maximum: 1
+                      minimum: 0
+                      type: integer
+                    peers:
+                      additionalProperties:
+                        description: LanePath is what a gateway's probes show of the
+                          way to a peer.
+                        properties:
+                          mtu:
+                            description: MTU is the largest packet that pods can send,
+                              if that is less than slice0's.
+                            format: int32
+                            maximum: 2147483647
+                            minimum: -2147483648
+                            type: integer
+                          roundTrip:
+                            description: RoundTrip is the shortest of recent probes.
+                              It changes only by a quarter and 1 ms, or more.
+                            type: string
+                          state:
+                            description: PathState says whether a lane to a peer carries
+                              packets.
+                            enum:
+                            - Up
+                            - Draining
+                            - Down
+                            - Unknown
+                            type: string
+                        required:
+                        - state
+                        type: object
+                      description: Peers, on the gateway only, are the other clusters
+                        by name.
+                      type: object
+                    phase:
+                      description: LanePhase is a step in moving or re-keying a lane.
+                        In either, traffic keeps to the other lane while that works.
+                      enum:
+                      - Draining
+                      - Proving
+                      type: string
+                    rotation:
+                      description: Rotation is the one that the node's key is from.
+                      type: string
+                  required:
+                  - gateway
+                  - lane
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - lane
+                x-kubernetes-list-type: map
               pods:
                 description: Pods are the attached pods.
                 items:

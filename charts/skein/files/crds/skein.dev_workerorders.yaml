@@ -66,6 +66,60 @@ spec:
                 description: Digest is how the hub notices such a change. Workers
                   do not read it.
                 type: string
+              gateway:
+                description: Gateway is the Cluster's field of that name.
+                properties:
+                  expose:
+                    description: Expose is how other clusters reach the gateways.
+                      Empty means NodeIP.
+                    enum:
+                    - NodeIP
+                    - LoadBalancer
+                    - None
+                    type: string
+                  mtu:
+                    description: |-
+                      MTU is that of the network between the gateways and other clusters. Probes find it out, so it is
+                      needed only where they cannot: on a network that passes fragments, but badly.
+                    format: int32
+                    maximum: 9216
+                    minimum: 656
+                    type: integer
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    description: NodeSelector limits the gateways to the nodes that
+                      have these labels.
+                    maxProperties: 16
+                    type: object
+                    x-kubernetes-validations:
+                    - message: has a key that no label can have
+                      rule: self.all(key, !format.qualifiedName().validate(key).hasValue())
+                  serviceAnnotations:
+                    additionalProperties:
+                      type: string
+                    description: ServiceAnnotations go on each lane's LoadBalancer
+                      Service.
+                    maxProperties: 64
+                    type: object
+                    x-kubernetes-validations:
+                    - message: has a key that no annotation can have
+                      rule: self.all(key, !format.qualifiedName().validate(key).hasValue())
+                  uplinkKbps:
+                    description: UplinkKbps is what a gateway node can send to other
+                      clusters, in kilobits a second. Guarantees and priorities divide
+                      it.
+                    format: int32
+                    maximum: 100000000
+                    minimum: 100
+                    type: integer
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .serviceAnnotations
+                  message: are for a load balancer; set expose to LoadBalancer, or
+                    remove them
+                  rule: '!has(self.serviceAnnotations) || has(self.expose) && self.expose
+                    == ''LoadBalancer'''
               hubID:
                 description: HubID names one joining of one worker. It differs on
                   a hub that was wiped, and after a rejoin.
@@ -82,6 +136,32 @@ spec:
               project:
                 description: Project is the worker's project.
                 type: string
+              rotations:
+                description: Rotations name the rotation that each lane's keys must
+                  be from.
+                items:
+                  description: LaneRotation ties a lane to a rotation.
+                  properties:
+                    id:
+                      description: ID names the rotation. IDs are only ever compared
+                        for equality, so a hub that has lost its memory can still
+                        order one.
+                      maxLength: 64
+                      type: string
+                    lane:
+                      description: Lane numbers a node's WireGuard devices. A packet
+                        keeps its lane from end to end.
+                      format: int32
+                      maximum: 1
+                      minimum: 0
+                      type: integer
+                  required:
+                  - id
+                  - lane
+                  type: object
+                maxItems: 2
+                type: array
+                x-kubernetes-list-type: atomic
               serial:
                 description: Serial grows whenever any order changes.
                 format: int64
@@ -168,7 +248,7 @@ spec:
                   are reached.
                 items:
                   description: GatewayNode is the node that carries one lane to other
-                    clusters.
+                    clusters, and what is being done to that lane.
                   properties:
                     lane:
                       description: Lane numbers a node's WireGuard devices. A packet
@@ -179,11 +259,30 @@ spec:
                       type: integer
                     node:
                       type: string
+                    phase:
+                      description: Phase is empty while the lane is in use.
+                      enum:
+                      - Draining
+                      - Proving
+                      type: string
+                    rotation:
+                      description: Rotation is the one that every node's key for the
+                        lane must be from.
+                      type: string
+                    since:
+                      description: Since is when the phase began.
+                      format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                      type: string
                   required:
                   - lane
                   - node
                   type: object
                 type: array
+              laneWait:
+                description: LaneWait says what a lane's move or new keys are waiting
+                  for.
+                type: string
             type: object
         required:
         - spec

@@ -71,7 +71,8 @@ spec:
                   description: LaneEndpoint is one end of a tunnel.
                   properties:
                     endpoint:
-                      description: Endpoint is the UDP address and port.
+                      description: Endpoint is the UDP address and port. It is empty
+                        for a gateway that only dials out.
                       maxLength: 47
                       type: string
                     lane:
@@ -124,6 +125,37 @@ spec:
                   type: string
                 maxItems: 1024
                 type: array
+              rotationWait:
+                description: RotationWait says what an ordered rotation is waiting
+                  for.
+                maxLength: 1024
+                type: string
+              rotations:
+                description: Rotations name the rotation that each lane's keys are
+                  from, once every node that is up has them and has proved them.
+                items:
+                  description: LaneRotation ties a lane to a rotation.
+                  properties:
+                    id:
+                      description: ID names the rotation. IDs are only ever compared
+                        for equality, so a hub that has lost its memory can still
+                        order one.
+                      maxLength: 64
+                      type: string
+                    lane:
+                      description: Lane numbers a node's WireGuard devices. A packet
+                        keeps its lane from end to end.
+                      format: int32
+                      maximum: 1
+                      minimum: 0
+                      type: integer
+                  required:
+                  - id
+                  - lane
+                  type: object
+                maxItems: 2
+                type: array
+                x-kubernetes-list-type: atomic
               slices:
                 description: Slices is the state of each slice.
                 items:

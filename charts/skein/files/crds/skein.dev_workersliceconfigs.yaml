@@ -98,6 +98,58 @@ spec:
                 description: Peers maps each other member to its blocks.
                 type: object
                 x-kubernetes-map-type: atomic
+              qos:
+                description: QoS is the slice's profile, if it has one.
+                properties:
+                  bandwidthCeilingKbps:
+                    description: BandwidthCeilingKbps is the most that the slice may
+                      send, in kilobits a second. 0 is no limit.
+                    format: int32
+                    maximum: 100000000
+                    minimum: 0
+                    type: integer
+                  bandwidthGuaranteedKbps:
+                    description: BandwidthGuaranteedKbps is what it gets however much
+                      other slices send. It needs the Cluster's spec.gateway.uplinkKbps.
+                    format: int32
+                    maximum: 100000000
+                    minimum: 0
+                    type: integer
+                  dscpClass:
+                    description: DSCPClass is set on the slice's packets, inside the
+                      tunnel. If empty, they keep the one that their pod gave them.
+                    enum:
+                    - Default
+                    - AF11
+                    - AF12
+                    - AF13
+                    - AF21
+                    - AF22
+                    - AF23
+                    - AF31
+                    - AF32
+                    - AF33
+                    - AF41
+                    - AF42
+                    - AF43
+                    - EF
+                    type: string
+                  priority:
+                    default: 1
+                    description: 'Priority says who gets the uplink beyond the guarantees:
+                      0 first, and 3 last. Equals share it.'
+                    format: int32
+                    maximum: 3
+                    minimum: 0
+                    type: integer
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .bandwidthGuaranteedKbps
+                  message: is more than bandwidthCeilingKbps; lower it, or raise the
+                    ceiling
+                  rule: '!has(self.bandwidthGuaranteedKbps) || !has(self.bandwidthCeilingKbps)
+                    || self.bandwidthCeilingKbps == 0 || self.bandwidthGuaranteedKbps
+                    <= self.bandwidthCeilingKbps'
               sliceSubnet:
                 description: SliceSubnet holds every address of the slice.
                 type: string

@@ -20,6 +20,15 @@ spec:
     - jsonPath: .spec.gateways[0].endpoint
       name: Endpoint
       type: string
+    - jsonPath: .status.lanes[?(@.lane==0)].state
+      name: Lane 0
+      type: string
+    - jsonPath: .status.lanes[?(@.lane==1)].state
+      name: Lane 1
+      type: string
+    - jsonPath: .status.lanes[?(@.state=="Up")].roundTrip
+      name: Round trip
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
       type: string
@@ -59,7 +68,8 @@ spec:
                   description: LaneEndpoint is one end of a tunnel.
                   properties:
                     endpoint:
-                      description: Endpoint is the UDP address and port.
+                      description: Endpoint is the UDP address and port. It is empty
+                        for a gateway that only dials out.
                       maxLength: 47
                       type: string
                     lane:
@@ -79,9 +89,16 @@ spec:
                   - publicKey
                   type: object
                 type: array
+              mtu:
+                description: MTU is the peer's spec.gateway.mtu.
+                format: int32
+                maximum: 2147483647
+                minimum: -2147483648
+                type: integer
             type: object
           status:
-            description: ConditionsStatus is the status of a kind that has only conditions.
+            description: WorkerSliceGatewayStatus is what this cluster's gateways
+              see of a peer. Ready needs one working lane.
             properties:
               conditions:
                 items:
@@ -142,6 +159,49 @@ spec:
                 type: array
                 x-kubernetes-list-map-keys:
                 - type
+                x-kubernetes-list-type: map
+              lanes:
+                items:
+                  description: PeerLane is one lane to a peer.
+                  properties:
+                    lane:
+                      description: Lane numbers a node's WireGuard devices. A packet
+                        keeps its lane from end to end.
+                      format: int32
+                      maximum: 1
+                      minimum: 0
+                      type: integer
+                    mtu:
+                      description: MTU is the largest packet that pods can send, if
+                        that is less than slice0's.
+                      format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
+                      type: integer
+                    node:
+                      description: Node is this cluster's gateway on the lane.
+                      type: string
+                    roundTrip:
+                      description: RoundTrip is the shortest of recent probes. It
+                        changes only by a quarter and 1 ms, or more.
+                      type: string
+                    state:
+                      description: PathState says whether a lane to a peer carries
+                        packets.
+                      enum:
+                      - Up
+                      - Draining
+                      - Down
+                      - Unknown
+                      type: string
+                  required:
+                  - lane
+                  - node
+                  - state
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - lane
                 x-kubernetes-list-type: map
             type: object
         required:
