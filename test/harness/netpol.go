@@ -1,4 +1,4 @@
-//go:build e2e || stories
+//go:build e2e || stories || bench
 
 package harness
 
