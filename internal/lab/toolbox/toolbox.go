@@ -38,7 +38,7 @@ const (
 	Lint  Group = "lint"  // luacheck
 	Test  Group = "test"  // an API server, BIND, nginx and clients, for tests on the host
 	Lab   Group = "lab"   // all that the lab's machines and images are made of
-	Bench Group = "bench" // Traefik, which the gateway benchmark needs beside Test
+	Bench Group = "bench" // Traefik, wireguard-go and OpenVPN: the baselines that benchmarks need beside Test
 )
 
 // Groups returns every group.
@@ -79,6 +79,10 @@ func tools(box *Box, source string) ([]tool, error) {
 	if err != nil {
 		return nil, err
 	}
+	wireGuard, err := wireGuardTool(box.Cache, source)
+	if err != nil {
+		return nil, err
+	}
 	crds := gatewayCRDsTool(box.Cache, source)
 	machine := box.rootTool("machine", "containerd and a node's system", machineRoot(), Lab)
 	image := box.rootTool("image", "nginx and nft, as in Skein's image", base.Root(), Test)
@@ -88,6 +92,7 @@ func tools(box *Box, source string) ([]tool, error) {
 		kubernetes, programs, crds, machine, image, motoTool(box.Cache), traefikTool(box.Cache),
 		box.hostTool("host", "etcd, BIND and network tools", hostRoot(), hostPrograms(), Test, Lab),
 		box.powerDNSTool(),
+		wireGuard, box.openVPNTool(),
 		box.hostTool("lint", "luacheck", lintRoot(), lintPrograms(), Lint),
 	}, nil
 }
