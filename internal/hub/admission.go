@@ -13,6 +13,7 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
@@ -83,15 +84,9 @@ func (h *hub) examine(ctx context.Context, req admission.Request) (verdict, erro
 		}
 		return refuse(project.AdmitDeletion()), nil
 	case "Cluster":
-		before, _, err := decodeChange[v1alpha1.Cluster](req)
-		if err != nil || req.Operation == admissionv1.Update {
-			return verdict{}, err
-		}
-		if deleting {
-			return h.admitLeaving(ctx, before)
-		}
-		_, v, err := h.admitInto(ctx, req)
-		return v, err
+		return h.admitNamed(ctx, req, plan.Project.AdmitLeaving)
+	case "SliceQoSConfig":
+		return h.admitNamed(ctx, req, plan.Project.AdmitProfileDeletion)
 	case "SliceConfig":
 		before, after, err := decodeChange[v1alpha1.SliceConfig](req)
 		if err != nil {
@@ -111,7 +106,15 @@ func (h *hub) admitSlice(ctx context.Context, req admission.Request, before, aft
 	if err != nil {
 		return verdict{}, err
 	}
-	switch refusal, warnings := project.AdmitSlice(before, after); {
+	named, err := namedProfile(ctx, h.live, after)
+	if err != nil {
+		return verdict{}, err
+	}
+	refusal, warnings := project.AdmitSlice(before, after)
+	if _, missing := plan.QoS(after, named); missing != nil {
+		warnings = append(warnings, missing.Message)
+	}
+	switch {
 	case refusal != nil:
 		return refuse(refusal), nil
 	case found.Name == "": // with no project, that all else is missing is no news
@@ -163,17 +166,27 @@ func (h *hub) liveProjectIn(ctx context.Context, namespace string) (*v1alpha1.Pr
 	return &v1alpha1.Project{}, nil
 }
 
-// admitLeaving refuses to delete a Cluster that a slice lists, unless their namespace is going.
-func (h *hub) admitLeaving(ctx context.Context, c *v1alpha1.Cluster) (verdict, error) {
+// admitNamed judges a kind that slices name. It belongs in a project's
+// namespace, and cannot be deleted while it is in use, unless that namespace is going.
+func (h *hub) admitNamed(ctx context.Context, req admission.Request, inUse func(p plan.Project, name string) *plan.Problem) (verdict, error) {
+	if req.Operation == admissionv1.Create {
+		_, v, err := h.admitInto(ctx, req)
+		return v, err
+	}
+	// A request to delete a collection has no name of its own.
+	obj, _, err := decodeChange[metav1.PartialObjectMetadata](req)
+	if err != nil || req.Operation != admissionv1.Delete {
+		return verdict{}, err
+	}
 	var namespace corev1.Namespace
-	if err := h.live.Get(ctx, client.ObjectKey{Name: c.Namespace}, &namespace); err != nil || !namespace.DeletionTimestamp.IsZero() {
+	if err := h.live.Get(ctx, client.ObjectKey{Name: obj.Namespace}, &namespace); err != nil || !namespace.DeletionTimestamp.IsZero() {
 		return verdict{}, client.IgnoreNotFound(err)
 	}
 	var list v1alpha1.SliceConfigList
-	if err := h.live.List(ctx, &list, client.InNamespace(c.Namespace)); err != nil {
+	if err := h.live.List(ctx, &list, client.InNamespace(obj.Namespace)); err != nil {
 		return verdict{}, err
 	}
-	return refuse(plan.NewProject(nil, nil, list.Items).AdmitLeaving(c.Name)), nil
+	return refuse(inUse(plan.NewProject(nil, nil, list.Items), obj.Name)), nil
 }
 
 // admitUsers refuses a new user whose account's name is someone else's.

@@ -72,6 +72,9 @@ func (r *rig) testSchemas(t *testing.T) {
 		{"Project", "p", "{credentialRotationInterval: 29s}", "credentialRotationInterval"},
 		{"Project", "p", "{credentialRotationInterval: 30d}", "credentialRotationInterval"},
 		{"Project", "p", "{credentialRotationInterval: ''}", "credentialRotationInterval"},
+		{"Project", "p", "{keyRotationInterval: 30s}", ""},
+		{"Project", "p", "{keyRotationInterval: 29s}", "keyRotationInterval"},
+		{"Project", "p", "{keyRotationInterval: 30d}", "keyRotationInterval"},
 
 		{"Cluster", "a.b", "{}", "metadata.name"},
 		{"Cluster", strings.Repeat("c", 63), "{nodeIPs: [10.0.0.1, '2001:db8::1']}", ""},
@@ -83,7 +86,28 @@ func (r *rig) testSchemas(t *testing.T) {
 		{"Cluster", "c", place("latitude: '90.1', longitude: '0'"), "latitude"},
 		{"Cluster", "c", place("latitude: '0', longitude: '-181'"), "longitude"},
 		{"Cluster", "c", place("latitude: north, longitude: '0'"), "latitude"},
+		{"Cluster", "c", "{gateway: {expose: LoadBalancer, serviceAnnotations: {a.example/b: c}, nodeSelector: {a.example/edge: ''}, mtu: 1300, uplinkKbps: 100}}", ""},
+		{"Cluster", "c", "{gateway: {expose: Ingress}}", "gateway.expose"},
+		{"Cluster", "c", "{gateway: {expose: NodeIP}, nodeIPs: [10.0.0.1]}", ""},
+		{"Cluster", "c", "{gateway: {expose: None}, nodeIPs: []}", ""},
+		{"Cluster", "c", "{gateway: {expose: None}, nodeIPs: [10.0.0.1]}", "spec.nodeIPs"},
+		{"Cluster", "c", "{gateway: {serviceAnnotations: {a: b}}}", "set expose to LoadBalancer"},
+		{"Cluster", "c", "{gateway: {expose: LoadBalancer, serviceAnnotations: {'a b': c}}}", "no annotation can have"},
+		{"Cluster", "c", "{gateway: {nodeSelector: {'a/b/c': d}}}", "no label can have"},
+		{"Cluster", "c", "{gateway: {mtu: 655}}", "gateway.mtu"},
+		{"Cluster", "c", "{gateway: {uplinkKbps: 99}}", "gateway.uplinkKbps"},
 
+		{"SliceQoSConfig", "q", "{}", ""},
+		{"SliceQoSConfig", "q", "{priority: 0, bandwidthGuaranteedKbps: 5, bandwidthCeilingKbps: 5, dscpClass: EF}", ""},
+		{"SliceQoSConfig", "q", "{bandwidthGuaranteedKbps: 5, bandwidthCeilingKbps: 0}", ""},
+		{"SliceQoSConfig", "q", "{bandwidthGuaranteedKbps: 6, bandwidthCeilingKbps: 5}", "spec.bandwidthGuaranteedKbps"},
+		{"SliceQoSConfig", "q", "{bandwidthCeilingKbps: -1}", "spec.bandwidthCeilingKbps"},
+		{"SliceQoSConfig", "q", "{priority: 4}", "spec.priority"},
+		{"SliceQoSConfig", "q", "{dscpClass: AF44}", "spec.dscpClass"},
+
+		{"SliceConfig", "s", "{standardQosProfileName: Gold}", "spec.standardQosProfileName"},
+		{"SliceConfig", "s", "{standardQosProfileName: gold, qosProfileDetails: {}}", "keep one of the two"},
+		{"SliceConfig", "s", "{qosProfileDetails: {bandwidthGuaranteedKbps: 6, bandwidthCeilingKbps: 5}}", "qosProfileDetails.bandwidthGuaranteedKbps"},
 		{"SliceConfig", "system", "{}", "metadata.name"},
 		{"SliceConfig", "s", "{sliceSubnet: 10.1.0.0/24}", ""},
 		{"SliceConfig", "s", "{sliceSubnet: 100.64.0.0/20, maxClusters: 256}", ""},
@@ -135,7 +159,8 @@ func (r *rig) testWebhook(t *testing.T) {
 	east, west := r.join(t, project, "east", "10.244.0.0/16"), r.join(t, project, "west")
 	r.follow(t, east)
 	live := sliceOf(project, "live", "shop", "west")
-	live.Spec.SliceSubnet = "10.244.0.0/20"
+	live.Spec.SliceSubnet, live.Spec.StandardQoSProfileName = "10.244.0.0/20", v1alpha1.DefaultQoSName
+	profile := &v1alpha1.SliceQoSConfig{ObjectMeta: named(in, v1alpha1.DefaultQoSName)}
 	r.MustCreate(t, live, &corev1.ServiceAccount{ObjectMeta: named(in, "skein-rw-taken")}, &corev1.Namespace{ObjectMeta: named("", "skein-soon")})
 	r.AwaitReason(t, live, "MemberPending")
 
@@ -146,6 +171,9 @@ func (r *rig) testWebhook(t *testing.T) {
 		{"a worker's namespace is no project's", "Cluster", east.namespace, "c", "{}", "not a project's", ""},
 		{"a project may come later", "SliceConfig", "skein-soon", "s", "{clusters: [east]}", "", "waits for Project soon"},
 		{"a member may come later", "SliceConfig", in, "s", "{clusters: [north]}", "", "no cluster north"},
+		{"a profile belongs in a project", "SliceQoSConfig", "default", "q", "{}", "not a project's", ""},
+		{"a profile may come later", "SliceConfig", in, "s", "{standardQosProfileName: gold}", "", "no SliceQoSConfig gold"},
+		{"every project has a default one", "SliceConfig", in, "s", "{standardQosProfileName: default}", "", ""},
 		{"a member may be unwell", "SliceConfig", in, "s", "{clusters: [west]}", "", "west is not ready"},
 		{"a subnet overlaps no member", "SliceConfig", in, "s", "{clusters: [east], sliceSubnet: 10.244.16.0/20}", "10.244.0.0/16", ""},
 		{"nor a new member", "SliceConfig", in, "live", "{clusters: [west, east], sliceSubnet: 10.244.0.0/20}", "cluster east uses", ""},
@@ -165,17 +193,20 @@ func (r *rig) testWebhook(t *testing.T) {
 		})
 	}
 
-	t.Run("a project with slices, and a cluster that one lists, cannot be deleted", func(t *testing.T) {
+	t.Run("a project with slices, and a cluster or profile that one names, cannot be deleted", func(t *testing.T) {
 		wantRefusal(t, "the project", r.Delete(t.Context(), project), "still has slices (live)")
 		wantRefusal(t, "a member", r.Delete(t.Context(), west.cluster), "still in slices (live)")
 		wantRefusal(t, "all Clusters", r.DeleteAllOf(t.Context(), &v1alpha1.Cluster{}, client.InNamespace(in), client.DryRunAll), "still in slices (live)")
+		wantRefusal(t, "a profile", r.Delete(t.Context(), profile), "still used by slices (live)")
+		wantRefusal(t, "all profiles", r.DeleteAllOf(t.Context(), profile, client.InNamespace(in), client.DryRunAll), "still used by slices (live)")
 		wantRefusal(t, "another cluster", r.Delete(t.Context(), east.cluster, client.DryRunAll), "")
 		wantRefusal(t, "the slice", r.Delete(t.Context(), live, client.DryRunAll), "")
 	})
 
-	t.Run("but a namespace that is going takes its clusters", func(t *testing.T) {
+	t.Run("but a namespace that is going takes its clusters and profiles", func(t *testing.T) {
 		testenv.Must(t, r.Delete(t.Context(), &corev1.Namespace{ObjectMeta: named("", in)}))
 		wantRefusal(t, "a member", r.Delete(t.Context(), west.cluster), "")
+		wantRefusal(t, "a profile", r.Delete(t.Context(), profile), "")
 	})
 
 	t.Run("a lost certificate or bundle is replaced", func(t *testing.T) {

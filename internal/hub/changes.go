@@ -6,12 +6,15 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/kube"
 )
 
 // onDifference answers a change with passes over only what the difference concerns.
@@ -69,4 +72,17 @@ func (h *hub) announce(obj client.Object, reason, what string, names []string) {
 	if len(names) > 0 {
 		h.recorder.Eventf(obj, nil, corev1.EventTypeNormal, reason, "Reconcile", "%s: %.900s", what, strings.Join(names, ", "))
 	}
+}
+
+// announceCondition records an Event if the reason of one of an object's conditions has changed.
+func (h *hub) announceCondition(obj kube.Conditioned, condition string, before []metav1.Condition) {
+	was, is := meta.FindStatusCondition(before, condition), meta.FindStatusCondition(*obj.Conditions(), condition)
+	if is == nil || was != nil && was.Reason == is.Reason {
+		return
+	}
+	kind := corev1.EventTypeWarning
+	if is.Status == metav1.ConditionTrue {
+		kind = corev1.EventTypeNormal
+	}
+	h.recorder.Eventf(obj, nil, kind, is.Reason, "Reconcile", "%.1000s", is.Message)
 }

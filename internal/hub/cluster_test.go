@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -108,5 +109,45 @@ func (r *rig) testClusters(t *testing.T) {
 		testenv.Must(t, west.Get(t.Context(), key, &offer))
 		testenv.Must(t, east.Get(t.Context(), client.ObjectKeyFromObject(east.report), east.report)) // it confirmed nothing
 		r.MustEdit(t, project, func() { project.Spec.CredentialRotationInterval = nil })
+	})
+}
+
+func (r *rig) testGateways(t *testing.T) {
+	project := r.newProject(t, "lanes")
+	east, west := r.join(t, project, "east"), r.join(t, project, "west")
+	r.follow(t, east)
+	peer := &v1alpha1.WorkerSliceGateway{ObjectMeta: named(east.namespace, "west")}
+	awaitEndpoint := func(t *testing.T, endpoint string) {
+		t.Helper()
+		r.AwaitObject(t, peer, func() bool { return len(peer.Spec.Gateways) == 1 && peer.Spec.Gateways[0].Endpoint == endpoint })
+	}
+
+	t.Run("a cluster's settings reach its worker, and its MTU its peers", func(t *testing.T) {
+		index := &v1alpha1.WorkerOrders{ObjectMeta: named(west.namespace, v1alpha1.OrdersName)}
+		for _, gateway := range []v1alpha1.ClusterGateway{{MTU: 1300, UplinkKbps: 5000, NodeSelector: map[string]string{"edge": "true"}}, {}} {
+			r.MustEdit(t, west.cluster, func() { west.cluster.Spec.Gateway = gateway })
+			r.AwaitObject(t, index, func() bool { return equality.Semantic.DeepEqual(index.Spec.Gateway, gateway) })
+			r.AwaitObject(t, peer, func() bool { return peer.Spec.MTU == gateway.MTU })
+		}
+	})
+
+	t.Run("an endpoint may be empty, or IPv6", func(t *testing.T) {
+		for _, endpoint := range []string{"", "[2001:db8::1]:51900"} {
+			west.say(t, func(report *v1alpha1.WorkerReportSpec) { report.Gateways[0].Endpoint = endpoint })
+			awaitEndpoint(t, endpoint)
+		}
+	})
+
+	t.Run("a cluster that is not exposed has no endpoint, whatever it reports", func(t *testing.T) {
+		r.MustEdit(t, west.cluster, func() { west.cluster.Spec.Gateway.Expose = v1alpha1.ExposeNone })
+		awaitEndpoint(t, "")
+	})
+
+	t.Run("a deleted cluster leaves its peers' orders before its worker has answered", func(t *testing.T) {
+		r.MustEdit(t, west.cluster, func() { west.cluster.Finalizers = append(west.cluster.Finalizers, "example.test/hold") })
+		testenv.Must(t, r.Delete(t.Context(), west.cluster))
+		r.AwaitGone(t, peer)
+		r.order(t, east, v1alpha1.SystemSlice, func(order v1alpha1.WorkerSliceConfigSpec) bool { return len(order.Peers) == 0 })
+		r.AwaitReason(t, west.cluster, "Leaving") // and not yet Left
 	})
 }

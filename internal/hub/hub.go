@@ -9,7 +9,8 @@
 // version it was made from, so a stale cache cannot give an address out twice.
 //
 // The decisions are in package plan. Here, read project.go, cluster.go,
-// slice.go and orders.go, in that order, and then admission.go.
+// slice.go and orders.go, in that order, and then admission.go. Key rotation
+// is in rotation.go and recycler.go.
 package hub
 
 import (
@@ -77,6 +78,7 @@ const (
 	byWorkerNamespace = "status.namespace" // of Clusters
 	byNamespace       = "status.namespace" // of Projects
 	byMember          = "spec.clusters"    // of SliceConfigs
+	byProfile         = "spec.profile"     // of SliceConfigs
 	byDoubt           = "doubt"            // of Clusters
 	bySlice           = "spec.sliceName"   // of ServiceExportConfigs
 )
@@ -119,6 +121,9 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.SliceConfig{}, byMember, func(obj client.Object) []string {
 			return obj.(*v1alpha1.SliceConfig).Spec.Clusters
 		}),
+		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.SliceConfig{}, byProfile, func(obj client.Object) []string {
+			return []string{obj.(*v1alpha1.SliceConfig).Spec.StandardQoSProfileName}
+		}),
 		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Cluster{}, byDoubt, func(obj client.Object) []string {
 			return []string{strconv.FormatBool(inDoubt(obj.(*v1alpha1.Cluster)))}
 		}),
@@ -129,19 +134,29 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 			return []string{obj.(*v1alpha1.ServiceExportConfig).Spec.SliceName}
 		}),
 		h.watchProjects(mgr), h.watchClusters(mgr), h.watchSlices(mgr), h.watchReports(mgr), h.serveAdmission(mgr), h.watchOrders(ctx, mgr),
+		h.watchRotations(mgr), h.watchRecyclers(mgr),
 	)
 }
 
 // projectIn returns a snapshot of the project that has that namespace.
 func (h *hub) projectIn(ctx context.Context, namespace string) (plan.Project, error) {
-	var projects v1alpha1.ProjectList
-	if err := h.List(ctx, &projects, client.MatchingFields{byNamespace: namespace}, client.UnsafeDisableDeepCopy); err != nil {
+	project, err := h.cachedProjectIn(ctx, namespace)
+	if err != nil {
 		return plan.Project{}, err
 	}
-	if len(projects.Items) == 0 {
-		return plan.Project{}, kube.Waitf("NoProject", "namespace %s is not a project's; use the namespace in the status of a Project", namespace)
+	return h.snapshot(ctx, project)
+}
+
+// cachedProjectIn returns the Project that has that namespace, which must not be modified.
+func (h *hub) cachedProjectIn(ctx context.Context, namespace string) (*v1alpha1.Project, error) {
+	var projects v1alpha1.ProjectList
+	if err := h.List(ctx, &projects, client.MatchingFields{byNamespace: namespace}, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, err
 	}
-	return h.snapshot(ctx, &projects.Items[0])
+	if len(projects.Items) == 0 {
+		return nil, kube.Waitf("NoProject", "namespace %s is not a project's; use the namespace in the status of a Project", namespace)
+	}
+	return &projects.Items[0], nil
 }
 
 func (h *hub) snapshot(ctx context.Context, project *v1alpha1.Project) (plan.Project, error) {

@@ -100,9 +100,12 @@ func (p *pass) run(ctx context.Context, todo *work) error {
 // One order that cannot be written holds up no other.
 func (p *pass) issue(ctx context.Context, planner *plan.Planner, todo *work) error {
 	name := p.cluster.Name
+	rotations, err := p.orderedKeys(ctx, p.cluster)
+	if err != nil {
+		return err
+	}
 	exports := map[string][]plan.Export{}
 	for service := range todo.imports {
-		var err error
 		if exports[service], err = p.exports(ctx, planner, client.MatchingFields{byService: service}); err != nil {
 			return err
 		}
@@ -116,11 +119,13 @@ func (p *pass) issue(ctx context.Context, planner *plan.Planner, todo *work) err
 	oldImports, importErr := importOrders.issue(ctx, p, &p.imports, todo.imports, func(service string) (v1alpha1.WorkerServiceImportSpec, bool) {
 		return planner.ImportFor(name, exports[service])
 	})
-	err := p.writeIndex(ctx, v1alpha1.WorkerOrdersSpec{
-		Project: planner.Name,
-		Digest:  p.slices.Digest().With(p.gateways.Digest()).With(p.imports.Digest()).String(),
-		Slices:  p.slices.Names(),
-		Imports: p.imports.Names(),
+	err = p.writeIndex(ctx, v1alpha1.WorkerOrdersSpec{
+		Project:   planner.Name,
+		Digest:    p.slices.Digest().With(p.gateways.Digest()).With(p.imports.Digest()).String(),
+		Slices:    p.slices.Names(),
+		Imports:   p.imports.Names(),
+		Gateway:   p.cluster.Spec.Gateway,
+		Rotations: rotations,
 	})
 	if err == nil {
 		todo.indexes.Delete(v1alpha1.OrdersName)

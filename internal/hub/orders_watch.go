@@ -71,6 +71,7 @@ func (h *hub) watchOrders(ctx context.Context, mgr ctrl.Manager) error {
 			WatchesRawSource(onChange(all, o.clusterChanged)).
 			WatchesRawSource(onChange(all, o.sliceChanged)).
 			WatchesRawSource(onChange(all, o.exportChanged)).
+			WatchesRawSource(onChange(all, o.recyclerChanged)).
 			WatchesRawSource(onChange(h.managed.GetCache(), o.leaseChanged)).
 			WatchesRawSource(onOrder[v1alpha1.WorkerOrders](o, all, func(w *work, name string) { insert(&w.indexes, name) })).
 			WatchesRawSource(onOrder[v1alpha1.WorkerSliceConfig](o, all, func(w *work, name string) { insert(&w.slices, name) })).
@@ -128,7 +129,7 @@ func (o *issuer) clusterChanged(ctx context.Context, c change[*v1alpha1.Cluster]
 	o.planners.drop(namespace)
 	moved := cameOrWent(c.before, c.after) || c.before.Status.Namespace != c.after.Status.Namespace
 	o.ask(c.queue, client.ObjectKeyFromObject(c.current), func(w *work) { w.all = w.all || moved })
-	if c.initial || !moved && slices.Equal(c.before.Status.Gateways, c.after.Status.Gateways) {
+	if c.initial || !moved && equality.Semantic.DeepEqual(plan.GatewayOf(c.before), plan.GatewayOf(c.after)) {
 		return
 	}
 	planner, err := o.planners.get(ctx, namespace)
@@ -136,13 +137,23 @@ func (o *issuer) clusterChanged(ctx context.Context, c change[*v1alpha1.Cluster]
 		return // no orders are written without the project, whose own event will follow
 	}
 	if len(planner.Status.SystemBlocks.Held[name]) > 0 {
-		o.askMembers(c.queue, namespace, planner.Status.SystemBlocks, peersChanged(name))
+		// The system slice's order lists every peer, so planning it for each of them is left to an arrival or a departure.
+		edit := func(w *work) { insert(&w.gateways, name) }
+		if moved {
+			edit = peersChanged(name)
+		}
+		o.askMembers(c.queue, namespace, planner.Status.SystemBlocks, edit)
 	}
 	for _, s := range planner.Slices {
 		if moved && len(s.Status.Blocks.Held[name]) > 0 {
 			o.askMembers(c.queue, namespace, s.Status.Blocks, everything)
 		}
 	}
+}
+
+// recyclerChanged asks for a pass, each of which checks the index.
+func (o *issuer) recyclerChanged(_ context.Context, c change[*v1alpha1.WorkerSliceGwRecycler]) {
+	c.queue.Add(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(c.current)})
 }
 
 // sliceChanged has the members of the slices concerned look at all their orders.

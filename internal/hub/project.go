@@ -41,7 +41,8 @@ func (h *hub) syncProject(ctx context.Context, project *v1alpha1.Project) (kube.
 	}
 	subnets, blocks, problem := snap.Subnets()
 	project.Status.Subnets, project.Status.SystemBlocks = subnets, blocks
-	return kube.Ready{Message: "put Clusters and SliceConfigs in namespace " + namespace}, errors.Join(waiting(problem), h.syncUsers(ctx, snap))
+	return kube.Ready{Message: "put Clusters and SliceConfigs in namespace " + namespace},
+		errors.Join(waiting(problem), h.syncUsers(ctx, snap), h.offerDefaultProfile(ctx, project))
 }
 
 func (h *hub) namespaceOf(project *v1alpha1.Project) string {
@@ -78,7 +79,7 @@ func (h *hub) removeProject(ctx context.Context, project *v1alpha1.Project) erro
 	// Workers' namespaces are among these, in case one outlived its Cluster.
 	for _, kind := range []client.ObjectList{
 		&rbacv1.ClusterRoleBindingList{}, &rbacv1.ClusterRoleList{}, &rbacv1.RoleBindingList{}, &rbacv1.RoleList{},
-		&corev1.ServiceAccountList{}, &corev1.SecretList{}, &corev1.NamespaceList{},
+		&v1alpha1.SliceQoSConfigList{}, &corev1.ServiceAccountList{}, &corev1.SecretList{}, &corev1.NamespaceList{},
 	} {
 		if err := h.deleteMade(ctx, h.live, kind, project.Name, func(client.Object) bool { return true }); err != nil {
 			return err
@@ -105,6 +106,7 @@ func (h *hub) watchProjects(mgr ctrl.Manager) error {
 		Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
 			return h.projectOf(ctx, obj.GetName())
 		})).
+		Watches(&v1alpha1.SliceQoSConfig{}, handler.EnqueueRequestsFromMapFunc(h.toProject)).
 		Watches(&corev1.ServiceAccount{}, byLabel).
 		Watches(&rbacv1.Role{}, byLabel).
 		Watches(&rbacv1.RoleBinding{}, byLabel).
@@ -140,6 +142,11 @@ func (h *hub) projectAfterSlice(ctx context.Context, before, after *v1alpha1.Sli
 		return h.projectOf(ctx, after.Namespace)
 	}
 	return nil
+}
+
+// toProject maps an object in a project's namespace to that Project.
+func (h *hub) toProject(ctx context.Context, obj client.Object) []reconcile.Request {
+	return h.projectOf(ctx, obj.GetNamespace())
 }
 
 func (h *hub) projectOf(ctx context.Context, namespace string) []reconcile.Request {

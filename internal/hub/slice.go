@@ -1,11 +1,13 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/skein-project/skein/api/v1alpha1"
@@ -18,9 +20,16 @@ func (h *hub) syncSlice(ctx context.Context, slice *v1alpha1.SliceConfig) (kube.
 	if err != nil {
 		return kube.Ready{}, err
 	}
+	named, err := namedProfile(ctx, h, slice)
+	if err != nil {
+		return kube.Ready{}, err
+	}
 	status, problem := project.Slice(slice)
+	profile, missing := plan.QoS(slice, named)
+	status.QoS = profile
 	slice.Status = status
-	return kube.Ready{Message: "every member has set the slice up and reaches the others"}, waiting(problem)
+	judgeGuarantee(project, slice)
+	return kube.Ready{Message: "every member has set the slice up and reaches the others"}, waiting(cmp.Or(problem, missing))
 }
 
 func (h *hub) watchSlices(mgr ctrl.Manager) error {
@@ -29,6 +38,9 @@ func (h *hub) watchSlices(mgr ctrl.Manager) error {
 		WatchesRawSource(onDifference(mgr.GetCache(), h.slicesAfterSlice)).
 		WatchesRawSource(onDifference(mgr.GetCache(), h.slicesAfterProject)).
 		WatchesRawSource(onDifference(mgr.GetCache(), h.slicesAfterCluster)).
+		Watches(&v1alpha1.SliceQoSConfig{}, handler.EnqueueRequestsFromMapFunc(h.slicesAfterProfile)).
+		WatchesRawSource(onDifference(mgr.GetCache(), h.guaranteesAfterSlice)).
+		WatchesRawSource(onDifference(mgr.GetCache(), h.guaranteesAfterCluster)).
 		Complete(kube.WithStatus(mgr, h.syncSlice))
 }
 

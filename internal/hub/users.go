@@ -32,14 +32,14 @@ func onlookerRules() []rbacv1.PolicyRule {
 // userKinds are what a project's users work with. With discovery off, the hub has no rights on its kinds to pass on.
 func (h *hub) userKinds() []string {
 	if h.opts.Discovery {
-		return []string{"clusters", "sliceconfigs", "searchdomains", "jointokens"}
+		return []string{"clusters", "sliceconfigs", "sliceqosconfigs", "searchdomains", "jointokens"}
 	}
-	return []string{"clusters", "sliceconfigs"}
+	return []string{"clusters", "sliceconfigs", "sliceqosconfigs"}
 }
 
 func (h *hub) readerRules() []rbacv1.PolicyRule {
 	return []rbacv1.PolicyRule{
-		skeinRule([]string{"get", "list", "watch"}, h.userKinds()...),
+		skeinRule([]string{"get", "list", "watch"}, append(h.userKinds(), "workerslicegwrecyclers")...),
 		{APIGroups: []string{corev1.GroupName}, Resources: []string{"events"}, Verbs: []string{"get", "list", "watch"}},
 	}
 }

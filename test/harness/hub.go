@@ -39,7 +39,7 @@ func (l *Lab) EditProject(fields string) (undo func()) {
 // HubVersions lists the hub's objects, each with its resourceVersion.
 func (l *Lab) HubVersions() []string {
 	l.t.Helper()
-	const kinds = "projects,clusters,sliceconfigs,workerorders,workersliceconfigs,workerslicegateways,workerserviceimports,workerreports,serviceexportconfigs"
+	const kinds = "projects,clusters,sliceconfigs,sliceqosconfigs,workerslicegwrecyclers,workerorders,workersliceconfigs,workerslicegateways,workerserviceimports,workerreports,serviceexportconfigs"
 	out := l.MustRun("kubectl", "--context", l.East.Context, "get", kinds, "--all-namespaces", "-o",
 		`jsonpath={range .items[*]}{.metadata.namespace}/{.kind}/{.metadata.name}@{.metadata.resourceVersion} {end}`)
 	// Those in skein-system are east's as a worker.
@@ -66,17 +66,24 @@ func (l *Lab) BackUpHub() (restore func()) {
 }
 
 // EmptyHub removes the project and all that the hub made for it, with no word
-// to any worker, as if the hub were new. It returns the Project and its slices.
+// to any worker, as if the hub were new. It returns the Project, its QoS profiles and its slices.
 func (l *Lab) EmptyHub() (manifests []client.Object) {
 	l.t.Helper()
 	hub := l.East
 	var (
 		project  = &v1alpha1.Project{ObjectMeta: Named("", Project)}
 		configs  v1alpha1.SliceConfigList
+		profiles v1alpha1.SliceQoSConfigList
 		webhooks admissionv1.ValidatingWebhookConfigurationList
 	)
 	l.Must(errors.Join(hub.Reload(project), hub.List(l.ctx, &configs, client.InNamespace(ProjectNamespace)), hub.List(l.ctx, &webhooks)))
+	l.Must(hub.List(l.ctx, &profiles, client.InNamespace(ProjectNamespace)))
 	manifests = append(manifests, project)
+	for _, profile := range profiles.Items {
+		if profile.Name != v1alpha1.DefaultQoSName { // the hub makes that one again
+			manifests = append(manifests, &profile)
+		}
+	}
 	for _, config := range configs.Items {
 		manifests = append(manifests, &config)
 	}

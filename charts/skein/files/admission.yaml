@@ -10,11 +10,14 @@ webhooks:
     rules:
       - apiGroups: [skein.dev]
         apiVersions: [v1alpha1]
-        resources: [projects, clusters, sliceconfigs]
+        resources: [projects, clusters, sliceconfigs, sliceqosconfigs]
         operations: [CREATE, UPDATE]
     matchConditions:
       - name: spec-changes
         expression: oldObject == null || object.?spec != oldObject.?spec
+      # The hub makes a project's first profile before the Project's status names the namespace.
+      - name: not-the-hubs-profile
+        expression: request.kind.kind != 'SliceQoSConfig' || request.userInfo.username != 'system:serviceaccount:skein-system:skein-operator'
     clientConfig:
       service: {namespace: skein-system, name: skein-webhook, path: /admit}
     admissionReviewVersions: [v1]
@@ -25,7 +28,7 @@ webhooks:
     rules:
       - apiGroups: [skein.dev]
         apiVersions: [v1alpha1]
-        resources: [projects, clusters]
+        resources: [projects, clusters, sliceqosconfigs]
         operations: [DELETE]
     matchConditions:
       - name: not-already-deleted

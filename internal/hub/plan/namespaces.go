@@ -11,7 +11,7 @@ import (
 // SliceOrder returns the part of a member's order that says which namespaces join, and on what terms.
 func (p Project) SliceOrder(s *v1alpha1.SliceConfig, cluster string) v1alpha1.WorkerSliceConfigSpec {
 	profile := s.Spec.NamespaceIsolationProfile
-	order := v1alpha1.WorkerSliceConfigSpec{Access: s.Spec.Access, Namespaces: namespacesIn(s, cluster)}
+	order := v1alpha1.WorkerSliceConfigSpec{Access: s.Spec.Access, Namespaces: namespacesIn(s, cluster), QoS: s.Status.QoS}
 	if slices.ContainsFunc(order.Namespaces, isPattern) {
 		// The closest entry of the whole project decides, even where that entry is not for this cluster.
 		for _, other := range p.Slices {

@@ -110,7 +110,12 @@ func (p *Planner) GatewayFor(cluster, peer string) (v1alpha1.WorkerSliceGatewayS
 	if peer == cluster || !p.IsMember(peer, v1alpha1.SystemSlice) {
 		return v1alpha1.WorkerSliceGatewaySpec{}, false
 	}
-	return v1alpha1.WorkerSliceGatewaySpec{Gateways: p.Clusters[peer].Status.Gateways}, true
+	return GatewayOf(p.Clusters[peer]), true
+}
+
+// GatewayOf returns what a cluster's peers are told of its gateways.
+func GatewayOf(c *v1alpha1.Cluster) v1alpha1.WorkerSliceGatewaySpec {
+	return v1alpha1.WorkerSliceGatewaySpec{Gateways: exposed(c.Status.Gateways, c.Spec.Gateway.Expose), MTU: c.Spec.Gateway.MTU}
 }
 
 // ImportFor returns a cluster's order for a Service, given all exports of that Service.

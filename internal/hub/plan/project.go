@@ -3,7 +3,8 @@
 // subnets.go and blocks.go cut addresses, members.go and namespaces.go say who
 // is in a slice, reports.go checks what workers say, exports.go merges their
 // exports, and orders.go says what each worker must do. returning.go is about a
-// hub that has lost its memory.
+// hub that has lost its memory, qos.go about profiles and guarantees, and
+// rotation.go about new keys.
 package plan
 
 import (

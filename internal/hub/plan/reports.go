@@ -20,7 +20,7 @@ func TakeReport(c *v1alpha1.Cluster, report v1alpha1.WorkerReportSpec, now time.
 	status := c.Status
 	status.Reported, status.HubID = true, HubID(c)
 	status.NodeIPs, status.Ranges, status.Slices = report.NodeIPs, report.Ranges, report.Slices
-	status.Gateways = reachedAt(report.Gateways, c.Spec.NodeIPs)
+	status.Gateways = exposed(reachedAt(report.Gateways, c.Spec.NodeIPs), c.Spec.Gateway.Expose)
 	status.ReturnedAt, status.Peers, status.Exports = nil, nil, 0
 	if returns(c, report) {
 		status.ReturnedAt, status.Peers, status.Exports = c.Status.ReturnedAt, report.Peers, report.Exports
@@ -44,6 +44,18 @@ func reachedAt(gateways []v1alpha1.LaneEndpoint, nodeIPs []string) []v1alpha1.La
 		if own, err := netip.ParseAddrPort(gateway.Endpoint); err == nil && len(addresses) > 0 && !slices.Contains(addresses, own.Addr()) {
 			gateways[i].Endpoint = netip.AddrPortFrom(addresses[int(gateway.Lane)%len(addresses)], own.Port()).String()
 		}
+	}
+	return gateways
+}
+
+// exposed leaves out the endpoints of a cluster that only dials out, whatever its worker has said.
+func exposed(gateways []v1alpha1.LaneEndpoint, expose v1alpha1.Exposure) []v1alpha1.LaneEndpoint {
+	if expose != v1alpha1.ExposeNone {
+		return gateways
+	}
+	gateways = slices.Clone(gateways)
+	for i := range gateways {
+		gateways[i].Endpoint = ""
 	}
 	return gateways
 }
@@ -80,8 +92,7 @@ func (p Project) CheckReport(cluster string, report v1alpha1.WorkerReportSpec) *
 		if err != nil || len(key) != 32 || base64.StdEncoding.EncodeToString(key) != gateway.PublicKey {
 			return invalid("lane %d has no WireGuard public key", gateway.Lane)
 		}
-		endpoint, err := netip.ParseAddrPort(gateway.Endpoint)
-		if err != nil || endpoint.Port() == 0 || !endpoint.Addr().IsGlobalUnicast() {
+		if gateway.Endpoint != "" && !dialable(gateway.Endpoint) {
 			return invalid("endpoint %q of lane %d is not an address and port that other clusters can reach", gateway.Endpoint, gateway.Lane)
 		}
 		// WireGuard names a peer by its key, so a copied one would divert the holder's traffic.
@@ -90,6 +101,12 @@ func (p Project) CheckReport(cluster string, report v1alpha1.WorkerReportSpec) *
 		}
 	}
 	return nil
+}
+
+// dialable refuses an IPv6 zone too, which names an interface of the host that wrote it.
+func dialable(text string) bool {
+	endpoint, err := netip.ParseAddrPort(text)
+	return err == nil && endpoint.Port() != 0 && endpoint.Addr().IsGlobalUnicast() && endpoint.Addr().Zone() == ""
 }
 
 // foreignBlock returns a reported block that the cluster was never given. A report lags

@@ -73,6 +73,7 @@ rules:
   resources:
   - clusters
   - sliceconfigs
+  - sliceqosconfigs
   - workerorders
   - workerserviceimports
   - workersliceconfigs
@@ -93,6 +94,7 @@ rules:
   - serviceexportconfigs/status
   - sliceconfigs/status
   - workerreports/status
+  - workerslicegwrecyclers/status
   verbs:
   - update
 - apiGroups:
@@ -109,6 +111,7 @@ rules:
   resources:
   - serviceexportconfigs
   - workerreports
+  - workerslicegwrecyclers
   verbs:
   - create
   - delete
