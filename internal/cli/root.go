@@ -59,7 +59,7 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
 		newDemoCommand(), newInstallCommand(), newUninstallCommand(), newJoinCommand(), newLeaveCommand(), newTokenCommand(), newApproveCommand(),
-		newKubeconfigCommand(), newStatusCommand(), newImportCommand(), newDNSCommand(), newLabCommand(), newImageCommand(),
+		newRotateCommand(), newKubeconfigCommand(), newStatusCommand(), newImportCommand(), newDNSCommand(), newLabCommand(), newImageCommand(),
 	)
 	return root
 }

@@ -74,16 +74,15 @@ func printStatus(out io.Writer, r *status.Report) error {
 		fmt.Fprintf(w, "%s is not a hub with workers, nor a worker, as far as you can see.\n", r.Context)
 	}
 	serviceRow := func(s status.Service) []string {
-		state := strings.Join(append([]string{verdict(s.State)}, s.Warnings...), " ! ")
-		return []string{s.Namespace + "/" + s.Name, s.Slice, list(s.Clusters), list(s.Ports), state}
+		return []string{s.Namespace + "/" + s.Name, s.Slice, list(s.Clusters), list(s.Ports), verdict(s.State, s.Warnings...)}
 	}
 	if r.Role == status.Hub {
 		table(w, "clusters", r.Clusters, "CLUSTER\tPROJECT\tREGION\tNODES\tENDPOINT", func(c status.Cluster) []string {
-			return []string{c.Name, c.Project, c.Region, strconv.Itoa(c.Nodes), list(c.Endpoints), verdict(c.State)}
+			return []string{c.Name, c.Project, c.Region, strconv.Itoa(c.Nodes), list(c.Endpoints), verdict(c.State, c.Warnings...)}
 		})
 	} else {
 		table(w, "clusters", r.Clusters, "CLUSTER\tPROJECT\tENDPOINT", func(c status.Cluster) []string {
-			return []string{c.Name, c.Project, list(c.Endpoints), verdict(c.State)}
+			return []string{c.Name, c.Project, list(c.Endpoints), verdict(c.State, c.Warnings...)}
 		})
 	}
 	printDiscovery(w, r)
@@ -92,7 +91,7 @@ func printStatus(out io.Writer, r *status.Report) error {
 		if s.AllClusters {
 			members = "* (" + cmp.Or(members, "none") + ")"
 		}
-		return []string{s.Name, s.Project, s.Subnet, members, list(s.Namespaces), verdict(s.State)}
+		return []string{s.Name, s.Project, s.Subnet, members, list(s.Namespaces), verdict(s.State, s.Warnings...)}
 	})
 	table(w, "exports", r.Exports, "EXPORT\tSLICE\tFROM\tPORTS", serviceRow)
 	if r.Role == status.Worker {
@@ -190,9 +189,10 @@ func list(values []string) string {
 	return strings.Join(shown, ",")
 }
 
-func verdict(s status.State) string {
+func verdict(s status.State, warnings ...string) string {
+	text := "✗ " + s.Reason
 	if s.Ready {
-		return "✓ ready"
+		text = "✓ ready"
 	}
-	return "✗ " + s.Reason
+	return strings.Join(append([]string{text}, warnings...), " ! ")
 }

@@ -23,7 +23,7 @@ import (
 
 // What each module needs. A module that is off must bring none of it.
 var brings = map[string][]string{
-	Hub:     {"CustomResourceDefinition projects.skein.dev", "CustomResourceDefinition clusters.skein.dev", "CustomResourceDefinition sliceconfigs.skein.dev", "ClusterRoleBinding skein-hub"},
+	Hub:     {"CustomResourceDefinition projects.skein.dev", "CustomResourceDefinition clusters.skein.dev", "CustomResourceDefinition sliceconfigs.skein.dev", "CustomResourceDefinition sliceqosconfigs.skein.dev", "CustomResourceDefinition workerslicegwrecyclers.skein.dev", "ClusterRoleBinding skein-hub"},
 	Worker:  {"CustomResourceDefinition slicenodes.skein.dev", "ClusterRoleBinding skein-worker", "Deployment skein-resolver", "DaemonSet skein-node", "DaemonSet skein-tunnel"},
 	DNS:     {"CustomResourceDefinition dnsintegrations.skein.dev", "CustomResourceDefinition dnsrecords.skein.dev", "ClusterRoleBinding skein-dns"},
 	Azure:   {"CustomResourceDefinition azureaccounts.skein.dev", "CustomResourceDefinition azureresources.skein.dev", "ClusterRoleBinding skein-azure"},

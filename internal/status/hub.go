@@ -74,11 +74,15 @@ func (r *reader) ownProject(ctx context.Context, namespace string) string {
 func (r *reader) readHub(ctx context.Context, report *Report, clusters []v1alpha1.Cluster, projectNamespace string, orders *v1alpha1.WorkerOrders) {
 	projects := r.projectNames(ctx, projectNamespace)
 	report.Role, report.Clusters = Hub, section[Cluster](gap{})
+	keys := r.keyWarnings(ctx, projectNamespace)
 	for _, c := range clusters {
 		report.Clusters.Items = append(report.Clusters.Items, Cluster{
 			Name: c.Name, Project: projects.of(c.Namespace), Region: c.Spec.ClusterProperty.GeoLocation.CloudRegion,
-			Nodes: len(c.Status.NodeIPs), Endpoints: endpoints(c.Status.Gateways), State: state(kube.NotReady(&c)),
+			Nodes: len(c.Status.NodeIPs), Endpoints: endpoints(c.Status.Gateways), Warnings: keys[client.ObjectKeyFromObject(&c)], State: state(kube.NotReady(&c)),
 		})
+	}
+	if orders != nil {
+		r.warnOfOwnTunnels(ctx, report.Clusters.Items, orders)
 	}
 	report.Slices = r.hubSlices(ctx, projectNamespace, projects)
 	report.Exports = r.hubExports(ctx, clusters, projectNamespace, projects)
@@ -100,7 +104,7 @@ func (r *reader) hubSlices(ctx context.Context, projectNamespace string, project
 	for _, s := range list.Items {
 		row := Slice{
 			Name: s.Name, Project: projects.of(s.Namespace), Subnet: cmp.Or(s.Status.Subnet, string(s.Spec.SliceSubnet)),
-			AllClusters: s.Spec.Clusters.All(), Clusters: s.Spec.Clusters, State: state(kube.NotReady(&s)),
+			AllClusters: s.Spec.Clusters.All(), Clusters: s.Spec.Clusters, Warnings: guaranteeWarnings(&s), State: state(kube.NotReady(&s)),
 		}
 		if row.AllClusters {
 			row.Clusters = slices.Sorted(maps.Keys(s.Status.Blocks.Held))
@@ -171,7 +175,9 @@ func compareServices(a, b Service) int {
 func endpoints(lanes []v1alpha1.LaneEndpoint) []string {
 	var out []string
 	for _, lane := range lanes {
-		out = append(out, lane.Endpoint)
+		if lane.Endpoint != "" {
+			out = append(out, lane.Endpoint)
+		}
 	}
 	return out
 }

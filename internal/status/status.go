@@ -75,6 +75,8 @@ type Cluster struct {
 	Nodes  int    `json:"nodes,omitempty"`
 	// Endpoints are where other clusters send its packets.
 	Endpoints []string `json:"endpoints,omitempty"`
+	// Warnings tell of a key rotation, a lane that is being changed, or a peer with no spare lane.
+	Warnings []string `json:"warnings,omitempty"`
 	State
 }
 
@@ -87,6 +89,8 @@ type Slice struct {
 	AllClusters bool     `json:"allClusters,omitempty"`
 	Clusters    []string `json:"clusters,omitempty"`
 	Namespaces  []string `json:"namespaces,omitempty"`
+	// Warnings tell of a guarantee that some member cannot give.
+	Warnings []string `json:"warnings,omitempty"`
 	State
 }
 

@@ -30,10 +30,10 @@ func (r *reader) readWorker(ctx context.Context, report *Report, orders *v1alpha
 
 	var peers v1alpha1.WorkerSliceGatewayList
 	report.Clusters = section[Cluster](r.list(ctx, &peers, "WorkerSliceGateways", v1alpha1.SystemNamespace))
-	report.Clusters.Items = append(report.Clusters.Items, Cluster{Name: self, Project: project, State: state(kube.NotReady(orders))})
+	report.Clusters.Items = append(report.Clusters.Items, Cluster{Name: self, Project: project, Warnings: laneWarnings(orders), State: state(kube.NotReady(orders))})
 	for _, peer := range peers.Items {
 		report.Clusters.Items = append(report.Clusters.Items, Cluster{
-			Name: peer.Name, Project: project, Endpoints: endpoints(peer.Spec.Gateways), State: state(kube.NotReady(&peer)),
+			Name: peer.Name, Project: project, Endpoints: endpoints(peer.Spec.Gateways), Warnings: peerWarnings(&peer), State: state(kube.NotReady(&peer)),
 		})
 	}
 

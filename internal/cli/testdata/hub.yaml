@@ -25,10 +25,21 @@ metadata: {namespace: skein-demo, name: west}
 status: {namespace: skein-demo-west, conditions: [{type: Ready, message: it has stopped renewing its Lease}]}
 ---
 apiVersion: skein.dev/v1alpha1
+kind: Cluster
+metadata: {namespace: skein-demo, name: north}
+status: {conditions: [{type: Ready}]}
+---
+apiVersion: skein.dev/v1alpha1
+kind: WorkerSliceGwRecycler
+metadata: {namespace: skein-demo, name: east}
+spec: {rotations: [{lane: 0, id: a}]}
+status: {conditions: [{type: Ready, message: lane 0 is draining}]}
+---
+apiVersion: skein.dev/v1alpha1
 kind: SliceConfig
 metadata: {namespace: skein-demo, name: shop}
 spec: {clusters: [east, west], namespaceIsolationProfile: {applicationNamespaces: [{namespace: shop}]}}
-status: {subnet: 10.200.32.0/19, conditions: [{type: Ready}]}
+status: {subnet: 10.200.32.0/19, conditions: [{type: Ready}, {type: Guaranteed, message: cluster west has no uplinkKbps}]}
 ---
 apiVersion: skein.dev/v1alpha1
 kind: ServiceExportConfig

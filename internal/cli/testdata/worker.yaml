@@ -6,7 +6,13 @@ apiVersion: skein.dev/v1alpha1
 kind: WorkerOrders
 metadata: {namespace: skein-system, name: orders}
 spec: {hubID: hub, serial: 1, project: demo, cluster: east}
-status: {conditions: [{type: Ready}]}
+status: {gatewayNodes: [{lane: 0, node: a}, {lane: 1, node: b, phase: Proving}], laneWait: node c does not reach lane 1 yet, conditions: [{type: Ready}]}
+---
+apiVersion: skein.dev/v1alpha1
+kind: WorkerSliceGateway
+metadata: {namespace: skein-system, name: north}
+spec: {gateways: [{lane: 0, publicKey: key, endpoint: ""}]}
+status: {conditions: [{type: Ready}, {type: Redundant, message: lane 1 is down}]}
 ---
 apiVersion: skein.dev/v1alpha1
 kind: WorkerSliceGateway
