@@ -7,11 +7,12 @@ CONTROLLER_GEN := go tool -modfile=tools/go.mod controller-gen
 GOLANGCI_LINT := go tool -modfile=tools/lint/go.mod golangci-lint
 
 # Each program or module gets the rights that its packages' markers ask for.
-ROLES := operator hub worker coredns resolver node gateway dns azure provider solver search announce
+ROLES := operator hub worker coredns taint resolver node gateway dns azure provider solver search announce
 rbac.operator := ./internal/operator
 rbac.hub := ./internal/hub
 rbac.worker := ./internal/worker
 rbac.coredns := ./internal/worker/coredns
+rbac.taint := ./internal/worker/taint
 rbac.resolver := ./internal/resolver
 rbac.node := ./internal/node
 rbac.gateway := ./internal/gateway/...
@@ -77,9 +78,10 @@ conformance: $(if $(loopback),,machine) ## run the upstream suite SUITE; reports
 	go -C test/conformance/$(SUITE) test -c -o "$(CURDIR)/out/conformance/$(SUITE)/suite.test"
 	@$(if $(loopback),bin/skein lab setup test &&,$(in-lab)) env -C out/conformance/$(SUITE) "$(CURDIR)/test/conformance/$(SUITE)/run" $(ARGS)
 
-bench: build ## measure Skein beside its baselines: BENCH=hub, dns, azure or gateway
-	bin/skein lab setup test $(if $(filter gateway,$(BENCH)),bench)
-	go test -C test/bench -tags bench -timeout 30m -v -args -name='$(BENCH)' $(BENCHFLAGS)
+bench: $(if $(filter tunnel agent,$(BENCH)),machine) build ## measure Skein beside its baselines: BENCH=hub, dns, azure, gateway, tunnel or agent
+	bin/skein lab setup test $(if $(filter gateway tunnel,$(BENCH)),bench)
+	go list -tags bench -test -deps ./test/bench >/dev/null
+	@$(if $(filter tunnel,$(BENCH)),$(in-lab)) go test -C test/bench -tags bench -timeout 30m -v -args -name='$(BENCH)' $(BENCHFLAGS)
 
 verify: build lint ## lint, vet, and check that generated files are up to date
 	go vet -tags e2e,stories,bench ./...

@@ -98,8 +98,12 @@ coredns:
   #   manual  Skein changes nothing
   mode: auto
 
+node:
+  # Remove the taint skein.dev/agent-not-ready from a node once its agent is ready. Have new nodes start with it.
+  startupTaint: false
+
 tunnel:
-  # The UDP port of lane 0. Nodes, and the gateway nodes of other clusters, must reach it.
+  # The UDP port of lane 0; lane 1 takes the next. Nodes, and the gateway nodes of other clusters, must reach both.
   port: 51900
-  # The MTU of slice0: at most that of the path between nodes, less 60.
+  # The MTU of slice0: at most that of the path between nodes, less 60, or 80 over IPv6.
   mtu: 1380

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 	ctrl "sigs.k8s.io/controller-runtime"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/azure"
@@ -51,6 +52,7 @@ func operatorCommand() *cobra.Command {
 	cmd.Flags().StringArrayVar(&opts.Announce.Addresses, "discovery-address", nil, "a host or host:port at which a hub reaches this worker (default: those of the Service)")
 	cmd.Flags().DurationVar(&opts.Azure.Interval, "azure-interval", azure.DefaultInterval, "the time between reads of a settled Azure resource")
 	cmd.Flags().StringVar(&opts.Azure.TokenFile, "azure-token-file", "/var/run/secrets/skein/azure/token", "the token that accounts with a workload identity sign in with")
+	cmd.Flags().BoolVar(&opts.Worker.StartupTaint, "startup-taint", false, "remove the taint "+v1alpha1.TaintAgentNotReady+" from nodes whose agent is ready")
 	gatewayFlags(cmd, &opts.Gateway.Config)
 	return required(cmd, "modules", "image")
 }
@@ -85,12 +87,13 @@ func nodeCommand() *cobra.Command {
 			if opts.Address, err = netip.ParseAddr(address); err != nil {
 				return fmt.Errorf("--address: %w", err)
 			}
-			return kube.Run(cmd.Context(), ctrl.Options{Cache: node.Cache(opts.Name)}, func(mgr ctrl.Manager) error { return node.Setup(mgr, opts) })
+			manager := ctrl.Options{Cache: node.Cache(opts.Name), Metrics: metricsserver.Options{BindAddress: ":8080"}}
+			return kube.Run(cmd.Context(), manager, func(mgr ctrl.Manager) error { return node.Setup(cmd.Context(), mgr, opts) })
 		},
 	}
 	cmd.Flags().StringVar(&opts.Name, "name", "", "the node's name")
 	cmd.Flags().StringVar(&address, "address", "", "the IP address at which other nodes reach this one")
-	cmd.Flags().IntVar(&opts.Port, "port", 51900, "the UDP port of lane 0")
+	cmd.Flags().IntVar(&opts.Port, "port", 51900, "the UDP port of lane 0; lane 1 takes the next")
 	cmd.Flags().IntVar(&opts.MTU, "mtu", defaultMTU, "the MTU of each pod's slice0")
 	cmd.Flags().StringVar(&opts.StateDir, "state-dir", "/var/lib/skein", "where keys and addresses are kept")
 	cmd.Flags().StringVar(&opts.HostRun, "host-run", "/host/run", "where the host's /run is mounted")

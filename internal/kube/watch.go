@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -64,6 +65,13 @@ func (t *Trigger) Fire(key client.ObjectKey) {
 		t.pending = map[client.ObjectKey]struct{}{}
 	}
 	t.pending[key] = struct{}{}
+}
+
+// FireAfter asks for a pass at a later time, from within a pass. Of several such times for a key, the earliest counts.
+func (t *Trigger) FireAfter(key client.ObjectKey, delay time.Duration) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.queue.AddAfter(reconcile.Request{NamespacedName: key}, delay)
 }
 
 // Start implements source.Source.

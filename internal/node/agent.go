@@ -9,7 +9,6 @@ import (
 	"maps"
 	"time"
 
-	"golang.zx2c4.com/wireguard/wgctrl/wgtypes"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -20,6 +19,7 @@ import (
 	"github.com/skein-project/skein/internal/kube"
 	"github.com/skein-project/skein/internal/node/attach"
 	"github.com/skein-project/skein/internal/node/probe"
+	"github.com/skein-project/skein/internal/node/qos"
 	"github.com/skein-project/skein/internal/node/router"
 	"github.com/skein-project/skein/internal/node/tunnel"
 )
@@ -39,14 +39,17 @@ type agent struct {
 	client.Client
 	opts     Options
 	disk     *disk
-	keys     map[v1alpha1.Lane]wgtypes.Key
 	runtime  *attach.Runtime
 	router   *router.Router
 	tunnels  *tunnel.Control
-	prober   *probe.Prober
+	pilot    *pilot
 	reporter *reporter
-	// status is the last known; a failed pass changes only the parts that it learned.
-	status v1alpha1.SliceNodeStatus
+	// publicKeys and status are the last known; a failed pass changes only the parts that it learned.
+	publicKeys laneKeys
+	status     v1alpha1.SliceNodeStatus
+	// importer is that of the last pass, if that set the router. stale names the imports that have changed since.
+	importer *importer
+	stale    staleImports
 	// viewed is false until a pass has set the router.
 	viewed  bool
 	lastErr string
@@ -55,7 +58,7 @@ type agent struct {
 // newAgent opens the node's disk, router and tunnels. It calls wake when probes call for a pass.
 func newAgent(opts Options, routerPath string, wake func()) (a *agent, err error) {
 	a = &agent{opts: opts}
-	if a.disk, a.keys, err = openDisk(opts.StateDir); err != nil {
+	if a.disk, err = openDisk(opts.StateDir); err != nil {
 		return nil, err
 	}
 	if ns, err := router.OpenNamespace(routerPath); errors.Is(err, fs.ErrNotExist) {
@@ -66,21 +69,23 @@ func newAgent(opts Options, routerPath string, wake func()) (a *agent, err error
 	if err := a.disk.save(); err != nil {
 		return nil, err
 	}
+	a.publicKeys = a.disk.publicKeys()
 	if a.router, err = router.Open(routerPath); err != nil {
 		return nil, err
 	}
-	if a.tunnels, err = tunnel.NewControl(); err != nil {
-		return nil, err
-	}
-	a.prober, err = probe.New(a.router.Namespace(), opts.MTU, a.disk.Paths, wake)
+	a.tunnels = tunnel.NewControl(a.router.Namespace())
+	a.pilot, err = newPilot(a.router, opts.MTU, a.disk.Paths, wake)
 	return a, err
 }
 
 // Reconcile runs a pass. It picks its own retry, because pods wait on it and must not wait out a back-off.
-func (a *agent) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+func (a *agent) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	if req.NamespacedName == importsKey && a.syncImports(ctx) {
+		return reconcile.Result{}, nil
+	}
 	next, err := a.sync(ctx)
 	if a.viewed {
-		a.reporter.set(a.status, err)
+		a.reporter.set(a.publicKeys, a.status, err)
 	}
 	if err != nil {
 		next = min(next, pollRepair)
@@ -89,6 +94,9 @@ func (a *agent) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.R
 		}
 	}
 	a.lastErr = fmt.Sprint(err)
+	if req.NamespacedName == importsKey {
+		return reconcile.Result{}, nil // the clock is the other key's
+	}
 	return reconcile.Result{RequeueAfter: next}, nil
 }
 
@@ -104,6 +112,9 @@ func (a *agent) sync(ctx context.Context) (next time.Duration, err error) {
 	}
 	starting, err := a.apply(ctx, snap, sandboxes)
 	next = pollIdle
+	if len(a.status.Lanes) < int(v1alpha1.Lanes) {
+		next = pollRepair
+	}
 	if starting && !a.runtime.Announces() {
 		next = pollSandbox
 	}
@@ -112,28 +123,34 @@ func (a *agent) sync(ctx context.Context) (next time.Duration, err error) {
 
 // apply sets the node from a snapshot of the API, and reports whether a new pod is yet to be attached.
 func (a *agent) apply(ctx context.Context, snap snapshot, sandboxes map[string]attach.Sandbox) (starting bool, err error) {
-	snap.node, snap.mtu, snap.addresses, snap.paths = a.opts.Name, a.opts.MTU, a.disk.Addresses, a.prober.Paths()
+	snap.node, snap.mtu, snap.addresses, snap.paths = a.opts.Name, a.opts.MTU, a.disk.Addresses, a.pilot.prober.Paths()
 	snap.netns = map[string]string{}
 	for uid, sandbox := range sandboxes {
 		snap.netns[uid] = sandbox.Netns
 	}
 	placed := place(snap)
-	// An address is on disk before it is in use, so no crash can give it out twice.
+	// An address or a key is on disk before it is in use, so no crash can give it out twice or lose it.
 	a.disk.Addresses = placed.addresses
-	if err := a.disk.save(); err != nil {
+	if err := errors.Join(a.disk.rotate(snap.gateways), a.disk.save()); err != nil {
 		return false, err
 	}
+	a.publicKeys = a.disk.publicKeys()
+	snap.keys = a.publicKeys
 
-	var lanes []lanePlan
-	for _, lane := range tunnel.Lanes {
-		lanes = append(lanes, planLane(snap, lane))
-	}
-	attached, routerErr := a.router.Set(ctx, routerState(snap, placed, lanes))
+	// Routes go first, so that a new pod's first packet finds one. The filters admit nothing that they do not know.
+	lanes, shares := planLanes(snap), shaping(snap)
+	chosen, steerErr := a.pilot.set(snap, lanes)
+	a.pilot.prober.Set(probes(snap, placed, chosen))
+	snap.paths = a.pilot.prober.Paths() // new keys void what was known
+	imports, state := newImporter(snap, placed), routerState(snap, placed, shares)
+	state.Imports, a.importer = imports.all(), nil
+	attached, routerErr := a.router.Set(ctx, state)
 	if attached == nil {
 		return false, routerErr
 	}
-	errs := []error{routerErr, a.setTunnels(lanes)}
-	a.prober.Set(probes(snap, placed))
+	a.importer = imports
+	laneStatus, laneErr := a.setLanes(snap, lanes, shares)
+	errs := []error{steerErr, routerErr, laneErr}
 
 	// A pod stays held while it lacks an address or an interface, or is not in the snapshot yet.
 	held := maps.Clone(placed.waiting)
@@ -156,9 +173,9 @@ func (a *agent) apply(ctx context.Context, snap snapshot, sandboxes map[string]a
 	a.viewed = true
 	a.status = v1alpha1.SliceNodeStatus{
 		Pods: slicePods(placed, attached), WantPieces: placed.wantPieces,
-		ConnectedClusters: snap.clusters(probe.Alive), UnreachableClusters: snap.clusters(probe.Dead),
+		ConnectedClusters: snap.clusters(probe.Alive), UnreachableClusters: snap.clusters(probe.Dead), Lanes: laneStatus,
 	}
-	a.disk.Paths = snap.paths
+	a.disk.Paths = snap.findings()
 	if err := errors.Join(append(errs, a.disk.save())...); err != nil {
 		return starting, err
 	}
@@ -184,8 +201,8 @@ func (a *agent) gather(ctx context.Context) (snapshot, error) {
 		err = errors.Join(err, a.List(ctx, list, client.UnsafeDisableDeepCopy))
 	}
 	snap := snapshot{
-		slices: map[string]*v1alpha1.WorkerSliceConfig{},
-		peers:  peers.Items, imports: imports.Items, gateways: orders.Status.GatewayNodes,
+		slices:   map[string]*v1alpha1.WorkerSliceConfig{},
+		settings: orders.Spec.Gateway, peers: peers.Items, imports: imports.Items, gateways: orders.Status.GatewayNodes,
 		grants: grants.Items, nodes: nodes.Items, endpoints: endpoints.Items, pods: pods.Items,
 	}
 	for i := range configs.Items {
@@ -194,16 +211,23 @@ func (a *agent) gather(ctx context.Context) (snapshot, error) {
 	return snap, err
 }
 
-func (a *agent) setTunnels(lanes []lanePlan) error {
+// setLanes sets the devices, and reports those that exist. One will do: WorkerSliceGateways say that the other is down.
+func (a *agent) setLanes(snap snapshot, lanes lanePlans, shares qos.State) (status []v1alpha1.NodeLane, err error) {
 	var errs []error
-	for _, lane := range lanes {
-		err := a.tunnels.Set(tunnel.State{Lane: lane.lane, PrivateKey: a.keys[lane.lane], Port: a.opts.Port + int(lane.lane), Peers: lane.peers})
+	for _, plan := range lanes {
+		lane := plan.lane
+		err := a.tunnels.Set(tunnel.State{Lane: lane, PrivateKey: a.disk.private[lane], Port: a.opts.Port + int(lane), Peers: plan.peers})
 		if errors.Is(err, tunnel.ErrNoDevice) {
-			err = kube.Waitf("NoTunnel", "lane %d has no WireGuard device; if this lasts, check the skein-tunnel pod on this node", lane.lane)
+			continue
 		}
-		errs = append(errs, err)
+		if errs = append(errs, err, qos.Set(a.router.Namespace(), lane, shares)); err == nil {
+			status = append(status, snap.laneStatus(lane, a.disk.Rotations[lane]))
+		}
 	}
-	return errors.Join(errs...)
+	if len(errs) == 0 {
+		return nil, kube.Waitf("NoTunnel", "there is no WireGuard device; if this lasts, check the skein-tunnel pod on this node")
+	}
+	return status, errors.Join(errs...)
 }
 
 func slicePods(placed placement, attached map[string]bool) (pods []v1alpha1.SlicePod) {

@@ -129,7 +129,7 @@ func TestTunnelsHealAlone(t *testing.T) {
 	for _, n := range []*testNode{w.e1, w.w1} {
 		n.host.run(t, "ip address flush dev eth0", fmt.Sprintf("ip address add 192.168.%d.7/24 dev eth0", n.number), fmt.Sprintf("ip route add default via 192.168.%d.1", n.number))
 		w.mu.Lock()
-		n.lanes = []v1alpha1.LaneEndpoint{{PublicKey: n.lanes[0].PublicKey, Endpoint: fmt.Sprintf("192.168.%d.7:51900", n.number)}}
+		n.address = fmt.Sprintf("192.168.%d.7", n.number)
 		w.mu.Unlock()
 	}
 	w.change(t, w.edit)
@@ -164,7 +164,7 @@ func TestLargeTransfersCrossANarrowPath(t *testing.T) {
 				t.Helper()
 				for n, to := range map[*testNode]string{w.e1: "10.1.16.0/20", w.e2: "10.1.16.0/20", w.w1: "10.1.0.0/20"} {
 					testenv.Await(t, func() error {
-						route := n.router().run(t, "ip route show "+to)
+						route := n.router().run(t, "ip route show table 110 "+to)
 						if _, got, _ := strings.Cut(route, "mtu"); strings.TrimSpace(got) != want {
 							return fmt.Errorf("%s has route %s, want MTU %q", n.name, route, want)
 						}

@@ -6,8 +6,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/node/router"
-	"github.com/skein-project/skein/internal/node/tunnel"
 )
 
 // Cleanup removes all that an agent and its tunnels left on a node: the router,
@@ -15,7 +15,7 @@ import (
 func Cleanup(routerPath, socketDir, stateDir string) error {
 	errs := []error{router.Remove(routerPath)}
 	files := []string{filepath.Join(stateDir, diskName), filepath.Join(stateDir, diskName+unsavedSuffix)}
-	for _, lane := range tunnel.Lanes {
+	for lane := range v1alpha1.Lanes {
 		files = append(files, filepath.Join(socketDir, router.LaneName(lane)+".sock"))
 	}
 	for _, file := range files {

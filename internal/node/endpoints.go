@@ -63,28 +63,41 @@ func addrPorts(endpoints []endpoint) (list []netip.AddrPort) {
 
 // layout says where the addresses of one slice are.
 type layout struct {
-	// members are the blocks of every cluster in the slice.
-	members []netip.Prefix
-	// pieces are this node's, blocks this cluster's, and dead those of clusters that do not answer.
-	pieces, blocks, dead []netip.Prefix
-	peers                map[string][]string
+	// pieces are this node's, and blocks this cluster's. All blocks of a slice have one size.
+	pieces, blocks []netip.Prefix
+	// dead has every member's blocks, and says if that cluster does not answer.
+	dead  map[netip.Prefix]bool
+	peers map[string][]string
 }
 
 func (s snapshot) layout(slice string) layout {
 	spec := &s.slices[slice].Spec
-	l := layout{members: ipam.Prefixes(spec.Blocks), pieces: s.pieces(slice, s.node), blocks: ipam.Prefixes(spec.Blocks), peers: spec.Peers}
+	l := layout{pieces: s.pieces(slice, s.node), blocks: ipam.Prefixes(spec.Blocks), dead: map[netip.Prefix]bool{}, peers: spec.Peers}
+	for _, block := range l.blocks {
+		l.dead[block] = false
+	}
 	for cluster, blocks := range spec.Peers {
-		l.members = append(l.members, ipam.Prefixes(blocks)...)
-		if s.verdict(cluster) == probe.Dead {
-			l.dead = append(l.dead, ipam.Prefixes(blocks)...)
+		for _, block := range ipam.Prefixes(blocks) {
+			l.dead[block] = s.verdict(cluster) == probe.Dead
 		}
 	}
 	return l
 }
 
-// sources returns the blocks from which a limited endpoint accepts connections.
+// find reports whether an address is in a member's block, and whether that member is dead.
+func (l layout) find(addr netip.Addr) (dead, found bool) {
+	if len(l.blocks) > 0 {
+		dead, found = l.dead[netip.PrefixFrom(addr, l.blocks[0].Bits()).Masked()]
+	}
+	return dead, found
+}
+
+// sources returns the blocks from which an endpoint accepts connections, or nil if it is not limited.
 func (l layout) sources(e endpoint) []netip.Prefix {
-	sources := slices.Clone(l.blocks)
+	if !e.limited {
+		return nil
+	}
+	sources := append([]netip.Prefix{}, l.blocks...)
 	for _, cluster := range e.allowFrom {
 		sources = append(sources, ipam.Prefixes(l.peers[cluster])...)
 	}
@@ -92,8 +105,9 @@ func (l layout) sources(e endpoint) []netip.Prefix {
 }
 
 // endpoints returns the endpoints of one port that lie in a cluster of the slice.
-func (l layout) endpoints(sources []*discoveryv1.EndpointSlice, portName string) (all []endpoint) {
-	for _, source := range sources {
+func (l layout) endpoints(sources []discoveryv1.EndpointSlice, portName string) (all []endpoint) {
+	for i := range sources {
+		source := &sources[i]
 		allowFrom, limited := source.Annotations[v1alpha1.AnnotationAllowFrom]
 		for _, port := range source.Ports {
 			if ptr.Deref(port.Name, "") != portName || !validPort(ptr.Deref(port.Port, 0)) {
@@ -101,13 +115,14 @@ func (l layout) endpoints(sources []*discoveryv1.EndpointSlice, portName string)
 			}
 			for _, e := range source.Endpoints {
 				addr, err := netip.ParseAddr(e.Addresses[0]) // the API server requires one
-				if err != nil || !ipam.Covers(l.members, addr) {
+				dead, member := l.find(addr)
+				if err != nil || !member {
 					continue
 				}
 				all = append(all, endpoint{
 					AddrPort: netip.AddrPortFrom(addr, uint16(*port.Port)),
 					ready:    ptr.Deref(e.Conditions.Ready, true), serving: ptr.Deref(e.Conditions.Serving, false),
-					onNode: ipam.Covers(l.pieces, addr), inCluster: ipam.Covers(l.blocks, addr), dead: ipam.Covers(l.dead, addr),
+					onNode: ipam.Covers(l.pieces, addr), inCluster: ipam.Covers(l.blocks, addr), dead: dead,
 					limited: limited, allowFrom: strings.Split(allowFrom, ","),
 				})
 			}

@@ -2,14 +2,12 @@ package node
 
 import (
 	"net/netip"
-	"slices"
 
 	"golang.zx2c4.com/wireguard/wgctrl/wgtypes"
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/ipam"
 	"github.com/skein-project/skein/internal/node/probe"
-	"github.com/skein-project/skein/internal/node/router"
 	"github.com/skein-project/skein/internal/node/tunnel"
 )
 
@@ -19,74 +17,73 @@ type lanePlan struct {
 	peers map[wgtypes.Key]tunnel.Peer
 }
 
+type lanePlans [v1alpha1.Lanes]lanePlan
+
+func planLanes(s snapshot) (plans lanePlans) {
+	for lane := range v1alpha1.Lanes {
+		plans[lane] = planLane(s, lane)
+	}
+	return plans
+}
+
 // planLane makes the nodes of this cluster direct peers. Other clusters' blocks
 // go to the lane's gateway node, and from there to those clusters' gateways.
 func planLane(s snapshot, lane v1alpha1.Lane) lanePlan {
 	plan := lanePlan{lane: lane, peers: map[wgtypes.Key]tunnel.Peer{}}
-	gateway := s.gateway(lane)
+	gateway := s.gateway(lane).Node
 	for _, n := range s.nodes {
 		if n.Name == s.node {
 			continue
 		}
-		prefixes, silent := s.prefixesOfNode(n.Name), false
+		peer := tunnel.Peer{Node: n.Name, Prefixes: s.prefixesOfNode(n.Name)}
 		if n.Name == gateway {
-			silent = s.path(ownCluster, lane).Verdict == probe.Dead
+			peer.Silent = s.path(ownCluster, lane).Verdict == probe.Dead
 			if address := s.probeAddress(ownCluster, lane); address.IsValid() {
-				prefixes = append(prefixes, ipam.Single(address))
+				peer.Prefixes = append(peer.Prefixes, ipam.Single(address))
 			}
-			for _, peer := range s.peers {
-				prefixes = append(prefixes, s.prefixesOfCluster(peer.Name)...)
+			for _, cluster := range s.peers {
+				peer.Prefixes = append(peer.Prefixes, s.prefixesOfCluster(cluster.Name)...)
 			}
 		}
-		plan.add(n.Spec.Lanes, prefixes, silent)
+		plan.add(n.Spec.Lanes, peer)
 	}
 	if s.node == gateway {
-		for _, peer := range s.peers {
-			plan.add(peer.Spec.Gateways, s.prefixesOfCluster(peer.Name), s.path(peer.Name, lane).Verdict == probe.Dead)
+		for _, cluster := range s.peers {
+			plan.add(cluster.Spec.Gateways, tunnel.Peer{
+				Cluster: cluster.Name, Prefixes: s.prefixesOfCluster(cluster.Name), Silent: s.path(cluster.Name, lane).Verdict == probe.Dead,
+			})
 		}
 	}
 	return plan
 }
 
-// add makes a peer of the end that is on this lane. A key that is already a peer's stays that peer's.
-func (p lanePlan) add(ends []v1alpha1.LaneEndpoint, prefixes []netip.Prefix, silent bool) {
-	for _, end := range ends {
-		key, keyErr := wgtypes.ParseKey(end.PublicKey)
-		endpoint, endpointErr := netip.ParseAddrPort(end.Endpoint)
-		if _, taken := p.peers[key]; end.Lane == p.lane && keyErr == nil && endpointErr == nil && !taken && len(prefixes) > 0 {
-			p.peers[key] = tunnel.Peer{Endpoint: endpoint, Prefixes: prefixes, Silent: silent}
-			return
-		}
+// add gives a peer the end that is on this lane. A key that is already a peer's stays that peer's.
+func (p lanePlan) add(ends []v1alpha1.LaneEndpoint, peer tunnel.Peer) {
+	end := endOn(p.lane, ends)
+	key, err := wgtypes.ParseKey(end.PublicKey)
+	if _, taken := p.peers[key]; err == nil && !taken && len(peer.Prefixes) > 0 {
+		peer.Endpoint, _ = netip.ParseAddrPort(end.Endpoint) // with none, the peer must call first
+		p.peers[key] = peer
 	}
 }
 
-// gateway returns the name of a lane's gateway node, if it has one.
-func (s snapshot) gateway(lane v1alpha1.Lane) string {
+func endOn(lane v1alpha1.Lane, ends []v1alpha1.LaneEndpoint) v1alpha1.LaneEndpoint {
+	for _, end := range ends {
+		if end.Lane == lane {
+			return end
+		}
+	}
+	return v1alpha1.LaneEndpoint{}
+}
+
+// gateway returns what the worker has decided about a lane, which is blank if it has no gateway.
+func (s snapshot) gateway(lane v1alpha1.Lane) v1alpha1.GatewayNode {
 	for _, g := range s.gateways {
 		if g.Lane == lane {
-			return g.Node
+			return g
 		}
 	}
-	return ""
-}
-
-// routes leads each prefix to the lowest lane that carries it, with the MTU that probes found there.
-func routes(s snapshot, lanes []lanePlan) map[netip.Prefix]router.Route {
-	clusterOf := map[netip.Prefix]string{}
-	for _, peer := range s.peers {
-		for _, prefix := range s.prefixesOfCluster(peer.Name) {
-			clusterOf[prefix] = peer.Name
-		}
-	}
-	routes := map[netip.Prefix]router.Route{}
-	for _, lane := range slices.Backward(lanes) {
-		for _, peer := range lane.peers {
-			for _, prefix := range peer.Prefixes {
-				routes[prefix] = router.Route{Lane: lane.lane, MTU: s.path(clusterOf[prefix], lane.lane).MTU}
-			}
-		}
-	}
-	return routes
+	return v1alpha1.GatewayNode{Lane: lane}
 }
 
 func (s snapshot) prefixesOfNode(node string) (prefixes []netip.Prefix) {

@@ -27,6 +27,7 @@ import (
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/node/attach"
+	"github.com/skein-project/skein/internal/node/probe"
 	"github.com/skein-project/skein/internal/node/router"
 	"github.com/skein-project/skein/internal/node/tunnel"
 	"github.com/skein-project/skein/internal/testenv"
@@ -35,7 +36,7 @@ import (
 // This file builds a small network out of namespaces: real agents, routers and
 // wireguard-go processes, with snapshots in place of an API server.
 //
-//	e2 ── e1 ══ internet ══ w1      east has e1, its gateway, and e2; west has w1
+//	e2 ── e1 ══ internet ══ w1      east has e1 and e2, the gateways of lanes 0 and 1; west has w1
 
 const (
 	tunnelRouterEnv = "SKEIN_TEST_TUNNEL_ROUTER"
@@ -146,7 +147,9 @@ type testNode struct {
 	stopAgent, endTunnel func()
 
 	// These are guarded by the network's mutex.
-	lanes    []v1alpha1.LaneEndpoint
+	address  string
+	keys     laneKeys
+	agent    *agent
 	statuses []v1alpha1.SliceNodeStatus
 }
 
@@ -186,9 +189,9 @@ func (w *network) nodes() []*testNode { return []*testNode{w.e1, w.e2, w.w1} }
 
 func (w *network) newNode(t *testing.T, cluster, name string, number int) *testNode {
 	n := &testNode{network: w, name: name, cluster: cluster, number: number, host: newNetns(t), pod: newNetns(t), dir: t.TempDir(), wake: make(chan struct{}, 1)}
-	_, keys, err := openDisk(n.dir)
+	d, err := openDisk(n.dir)
 	testenv.Must(t, err)
-	n.lanes = []v1alpha1.LaneEndpoint{{PublicKey: keys[0].PublicKey().String(), Endpoint: fmt.Sprintf("192.168.%d.2:51900", number)}}
+	n.keys, n.address = d.publicKeys(), fmt.Sprintf("192.168.%d.2", number)
 	w.internet.run(t,
 		fmt.Sprintf("ip link add %s up type veth peer name eth0 netns %s", name, n.host),
 		fmt.Sprintf("ip address add 192.168.%d.1/24 dev %s", number, name))
@@ -211,6 +214,10 @@ func (w *network) newNode(t *testing.T, cluster, name string, number int) *testN
 		}
 	}()
 	return n
+}
+
+func (n *testNode) end(lane v1alpha1.Lane) v1alpha1.LaneEndpoint {
+	return v1alpha1.LaneEndpoint{Lane: lane, PublicKey: n.keys[lane].String(), Endpoint: net.JoinHostPort(n.address, fmt.Sprint(51900+lane))}
 }
 
 func (n *testNode) router() netns { return netns(filepath.Join(n.dir, "router")) }
@@ -252,11 +259,13 @@ func (n *testNode) startAgent(t *testing.T) {
 	testenv.Must(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
 	var running sync.WaitGroup
-	running.Go(func() {
-		if err := a.prober.Start(ctx); err != nil {
-			t.Error(err)
-		}
-	})
+	for _, start := range []func(context.Context) error{a.pilot.Start, a.pilot.prober.Start} {
+		running.Go(func() {
+			if err := start(ctx); err != nil {
+				t.Error(err)
+			}
+		})
+	}
 	running.Go(func() {
 		for ctx.Err() == nil {
 			next := pollIdle
@@ -265,10 +274,17 @@ func (n *testNode) startAgent(t *testing.T) {
 				return err
 			}); err != nil {
 				t.Logf("%s: %v", n.name, err)
+			}
+			if len(a.status.Lanes) < int(v1alpha1.Lanes) {
 				next = pollRepair
 			}
 			n.mu.Lock()
-			n.statuses = append(n.statuses, a.status)
+			if n.keys != a.publicKeys {
+				for _, other := range n.nodes() {
+					other.poke()
+				}
+			}
+			n.agent, n.keys, n.statuses = a, a.publicKeys, append(n.statuses, a.status)
 			n.mu.Unlock()
 			select {
 			case <-ctx.Done():
@@ -293,22 +309,22 @@ func (n *testNode) poke() {
 
 // The addresses of the pods, and of the import in east that is served by e1's and w1's.
 const (
-	e1Pod, w1Pod = "10.1.1.1", "10.1.19.1"
-	eastImport   = "10.1.0.9:80"
+	e1Pod, e2Pod, w1Pod = "10.1.1.1", "10.1.2.1", "10.1.19.1"
+	eastImport          = "10.1.0.9:80"
 )
 
 func (n *testNode) snapshot() snapshot {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	base, peer, gateway, peerGateway := 0, "west", n.e1, n.w1
+	base, peer, own, far := 0, "west", []*testNode{n.e1, n.e2}, []*testNode{n.w1, n.w1}
 	if n.cluster == "west" {
-		base, peer, gateway, peerGateway = 16, "east", n.w1, n.e1
+		base, peer, own, far = 16, "east", far, own
 	}
 	s := snapshot{
 		slices:   map[string]*v1alpha1.WorkerSliceConfig{},
 		pods:     []corev1.Pod{pod("shop", n.name, "")},
-		gateways: []v1alpha1.GatewayNode{{Node: gateway.name}},
-		peers:    []v1alpha1.WorkerSliceGateway{{ObjectMeta: metav1.ObjectMeta{Name: peer}, Spec: v1alpha1.WorkerSliceGatewaySpec{Gateways: peerGateway.lanes}}},
+		gateways: []v1alpha1.GatewayNode{{Lane: 0, Node: own[0].name}, {Lane: 1, Node: own[1].name}},
+		peers:    []v1alpha1.WorkerSliceGateway{{ObjectMeta: metav1.ObjectMeta{Name: peer}, Spec: v1alpha1.WorkerSliceGatewaySpec{Gateways: []v1alpha1.LaneEndpoint{far[0].end(0), far[1].end(1)}}}},
 		imports:  []v1alpha1.WorkerServiceImport{webImport(mcsv1beta1.ServicePort{Port: 80})},
 	}
 	for _, address := range []string{e1Pod, w1Pod} {
@@ -316,7 +332,7 @@ func (n *testNode) snapshot() snapshot {
 	}
 	neighbours := slices.DeleteFunc(n.nodes(), func(other *testNode) bool { return other.cluster != n.cluster })
 	for _, other := range neighbours {
-		s.nodes = append(s.nodes, v1alpha1.SliceNode{ObjectMeta: metav1.ObjectMeta{Name: other.name}, Spec: v1alpha1.SliceNodeSpec{Lanes: other.lanes}})
+		s.nodes = append(s.nodes, v1alpha1.SliceNode{ObjectMeta: metav1.ObjectMeta{Name: other.name}, Spec: v1alpha1.SliceNodeSpec{Lanes: []v1alpha1.LaneEndpoint{other.end(0), other.end(1)}}})
 	}
 	for i, name := range []string{v1alpha1.SystemSlice, "shop"} {
 		at := func(third, bits int) []string { return []string{fmt.Sprintf("10.%d.%d.0/%d", i, third, bits)} }
@@ -373,11 +389,27 @@ func (n *testNode) awaitVerdict(t *testing.T, want string) {
 	})
 }
 
+// awaitConnected waits until every node's probes pass on both lanes.
 func (w *network) awaitConnected(t *testing.T) {
 	t.Helper()
 	for _, n := range w.nodes() {
 		n.awaitVerdict(t, peerAlive)
+		testenv.Await(t, func() error {
+			for address, path := range n.running().pilot.prober.Paths() {
+				if path.Verdict != probe.Alive {
+					return fmt.Errorf("from %s, %s is %+v", n.name, address, path)
+				}
+			}
+			return nil
+		})
 	}
+}
+
+// running returns the agent that ran the last pass.
+func (n *testNode) running() *agent {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.agent
 }
 
 // answers reports whether an address answers a ping from the namespace.

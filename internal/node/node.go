@@ -2,14 +2,16 @@
 // their slice addresses and interfaces, and sets the node's router and tunnels.
 //
 // Each pass reads a whole snapshot and sets the whole state, so a missed event
-// leaves nothing behind. The first pass waits for a full view: until then, and
+// leaves nothing behind. Two things cannot wait for that: a change of lane (pilot.go)
+// and a change of endpoints (imports.go). The first pass waits for a full view: until then, and
 // while the API server is away, the router goes on as it was.
 //
-// Read agent.go first. plan.go, services.go, endpoints.go, lanes.go and paths.go
-// decide; packages router and tunnel act, and package probe measures.
+// Read agent.go first. plan.go, state.go, services.go, endpoints.go, lanes.go, paths.go and
+// steer.go decide; packages router, tunnel and qos act, and package probe measures.
 package node
 
 import (
+	"context"
 	"errors"
 	"net/netip"
 
@@ -20,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/skein-project/skein/api/v1alpha1"
@@ -69,7 +72,7 @@ func Cache(node string) cache.Options {
 }
 
 // Setup adds the agent to a manager that has the [Cache] view.
-func Setup(mgr ctrl.Manager, opts Options) error {
+func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 	self, announced := client.ObjectKey{Name: opts.Name}, &kube.Trigger{}
 	wake := func() { announced.Fire(self) }
 	a, err := newAgent(opts, router.Path, wake)
@@ -80,21 +83,24 @@ func Setup(mgr ctrl.Manager, opts Options) error {
 	if a.runtime, err = attach.Connect(opts.HostRun, wake); err != nil {
 		return err
 	}
-	a.reporter = newReporter(mgr, opts, a.keys)
+	a.reporter = newReporter(mgr, opts, a.publicKeys)
 
 	pass, onSpec := kube.Enqueue(self), builder.WithPredicates(predicate.GenerationChangedPredicate{})
 	return errors.Join(
 		mgr.Add(a.runtime),
-		mgr.Add(a.prober),
+		mgr.Add(a.pilot),
+		mgr.Add(a.pilot.prober),
+		metrics.Registry.Register(collector{a}),
+		mgr.GetFieldIndexer().IndexField(ctx, &discoveryv1.EndpointSlice{}, byImport, func(e client.Object) []string { return []string{importOf(e)} }),
 		a.reporter.watch(mgr),
 		ctrl.NewControllerManagedBy(mgr).Named("node").
 			WatchesRawSource(announced).
 			Watches(&corev1.Pod{}, pass).
-			Watches(&discoveryv1.EndpointSlice{}, pass).
+			Watches(&discoveryv1.EndpointSlice{}, a.stale.on(importOf)).
 			Watches(&v1alpha1.WorkerOrders{}, pass).
 			Watches(&v1alpha1.WorkerSliceConfig{}, pass).
 			Watches(&v1alpha1.WorkerSliceGateway{}, pass, onSpec).
-			Watches(&v1alpha1.WorkerServiceImport{}, pass, onSpec).
+			Watches(&v1alpha1.WorkerServiceImport{}, a.stale.on(client.Object.GetName), onSpec).
 			Watches(&v1alpha1.SliceGrant{}, pass, onSpec).
 			Watches(&v1alpha1.SliceNode{}, pass, onSpec).
 			Complete(a),

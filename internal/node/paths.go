@@ -4,10 +4,11 @@ import (
 	"net/netip"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/ipam"
 	"github.com/skein-project/skein/internal/node/probe"
-	"github.com/skein-project/skein/internal/node/tunnel"
 )
 
 // ownCluster stands for this cluster where a peer's name is expected.
@@ -26,18 +27,31 @@ func (s snapshot) probeAddress(cluster string, lane v1alpha1.Lane) netip.Addr {
 	return ipam.ProbeAddress(ipam.Prefixes(blocks), lane)
 }
 
-// probes aims at every peer's gateways. It aims at this cluster's too, for the MTU between its nodes.
-func probes(s snapshot, p placement) probe.State {
-	state := probe.State{Source: p.router}
-	for _, lane := range tunnel.Lanes {
-		if gateway := s.gateway(lane); gateway != s.node && gateway != "" {
-			state.Targets = append(state.Targets, s.probeAddress(ownCluster, lane))
+// probes aims at every peer's gateways, and at this cluster's. A lane in use is probed in every round
+// while there are few peers; the others only need to be known good.
+func probes(s snapshot, p placement, chosen course) probe.State {
+	const peersPerRound, standbyPace = 20, 10
+	state := probe.State{Source: p.router, Targets: map[netip.Addr]probe.Target{}}
+	for lane := range v1alpha1.Lanes {
+		gateway, keys := s.gateway(lane).Node, s.keys[lane].String()
+		for _, n := range s.nodes {
+			if n.Name == gateway && n.Name != s.node {
+				keys += endOn(lane, n.Spec.Lanes).PublicKey
+			}
 		}
+		own := probe.Target{Cluster: ownCluster, Lane: lane, Pace: standbyPace, Keys: keys}
 		for _, peer := range s.peers {
-			state.Targets = append(state.Targets, s.probeAddress(peer.Name, lane))
+			target := probe.Target{Cluster: peer.Name, Lane: lane, Pace: standbyPace, Keys: keys + endOn(lane, peer.Spec.Gateways).PublicKey}
+			if chosen[peer.Name] == lane {
+				target.Pace, own.Pace = min(1+(len(s.peers)-1)/peersPerRound, standbyPace), 1
+			}
+			state.Targets[s.probeAddress(peer.Name, lane)] = target
+		}
+		if gateway != s.node && gateway != "" {
+			state.Targets[s.probeAddress(ownCluster, lane)] = own
 		}
 	}
-	state.Targets = slices.DeleteFunc(state.Targets, func(target netip.Addr) bool { return !target.IsValid() })
+	delete(state.Targets, netip.Addr{})
 	return state
 }
 
@@ -48,7 +62,7 @@ func (s snapshot) path(cluster string, lane v1alpha1.Lane) probe.Path {
 // verdict is Alive if any lane to a cluster is, and Dead if all are.
 func (s snapshot) verdict(cluster string) probe.Verdict {
 	verdict := probe.Dead
-	for _, lane := range tunnel.Lanes {
+	for lane := range v1alpha1.Lanes {
 		if next := s.path(cluster, lane).Verdict; next == probe.Alive || verdict == probe.Dead {
 			verdict = next
 		}
@@ -65,4 +79,39 @@ func (s snapshot) clusters(verdict probe.Verdict) (names []string) {
 	}
 	slices.Sort(names)
 	return names
+}
+
+// laneStatus reports a lane that has a device, and a key from some rotation.
+func (s snapshot) laneStatus(lane v1alpha1.Lane, rotation string) v1alpha1.NodeLane {
+	g := s.gateway(lane)
+	status := v1alpha1.NodeLane{Lane: lane, Gateway: g.Node, Phase: g.Phase, Rotation: rotation, Connected: s.path(ownCluster, lane).Verdict == probe.Alive}
+	if g.Node == s.node {
+		status.Connected, status.Peers = true, map[string]v1alpha1.LanePath{}
+		for _, peer := range s.peers {
+			status.Peers[peer.Name] = lanePath(s.path(peer.Name, lane).Findings)
+		}
+	}
+	return status
+}
+
+func lanePath(found probe.Findings) v1alpha1.LanePath {
+	switch found.Verdict {
+	case probe.Dead:
+		return v1alpha1.LanePath{State: v1alpha1.PathDown}
+	case probe.Alive:
+		path := v1alpha1.LanePath{State: v1alpha1.PathUp, RoundTrip: &metav1.Duration{Duration: found.RoundTrip}, MTU: int32(found.MTU)}
+		if found.Draining {
+			path.State = v1alpha1.PathDraining
+		}
+		return path
+	}
+	return v1alpha1.LanePath{State: v1alpha1.PathUnknown}
+}
+
+func (s snapshot) findings() map[netip.Addr]probe.Findings {
+	all := map[netip.Addr]probe.Findings{}
+	for address, path := range s.paths {
+		all[address] = path.Findings
+	}
+	return all
 }

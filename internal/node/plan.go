@@ -12,7 +12,6 @@ import (
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/ipam"
 	"github.com/skein-project/skein/internal/node/probe"
-	"github.com/skein-project/skein/internal/node/router"
 )
 
 // operatorAccount is the ServiceAccount, in skein-system, whose pods join the system slice.
@@ -28,7 +27,10 @@ const maxForetold = 16
 type snapshot struct {
 	node string
 	mtu  int
-	// slices, peers, imports and gateways are the worker's copy of its orders.
+	// keys are this node's public ones.
+	keys laneKeys
+	// settings, slices, peers, imports and gateways are the worker's copy of its orders.
+	settings v1alpha1.ClusterGateway
 	slices   map[string]*v1alpha1.WorkerSliceConfig
 	peers    []v1alpha1.WorkerSliceGateway
 	imports  []v1alpha1.WorkerServiceImport
@@ -171,47 +173,4 @@ func (s snapshot) pieces(slice, node string) []netip.Prefix {
 	return slices.DeleteFunc(ipam.Prefixes(config.Status.Pieces.Held[v1alpha1.NodeHolder(node)]), func(piece netip.Prefix) bool {
 		return !ipam.Covers(blocks, piece.Addr())
 	})
-}
-
-// routerState says what the router must do for a placement. Routes come from the lanes.
-func routerState(s snapshot, p placement, lanes []lanePlan) router.State {
-	state := router.State{MTU: s.mtu, Routes: routes(s, lanes)}
-	for _, name := range slices.Sorted(maps.Keys(s.slices)) {
-		// Subnets overlap only while an old slice's order is on its way out.
-		if subnet := s.subnet(name); subnet.IsValid() && !slices.ContainsFunc(state.Slices, subnet.Overlaps) {
-			state.Slices = append(state.Slices, subnet)
-		}
-		for _, blocks := range s.slices[name].Spec.Peers {
-			state.Elsewhere = append(state.Elsewhere, ipam.Prefixes(blocks)...)
-		}
-		for holder, pieces := range s.slices[name].Status.Pieces.Held {
-			if holder != v1alpha1.WorkerHolder && holder != v1alpha1.NodeHolder(s.node) {
-				state.Elsewhere = append(state.Elsewhere, ipam.Prefixes(pieces)...)
-			}
-		}
-	}
-	if s.slices[v1alpha1.SystemSlice] != nil {
-		state.System = s.subnet(v1alpha1.SystemSlice)
-	}
-	if p.router.IsValid() {
-		state.Own = append(state.Own, p.router)
-	}
-	for _, lane := range lanes {
-		if address := s.probeAddress(ownCluster, lane.lane); address.IsValid() && s.gateway(lane.lane) == s.node {
-			state.Own = append(state.Own, address)
-		}
-	}
-	for _, m := range p.members {
-		netns, running := s.netns[string(m.UID)]
-		pod := router.Pod{UID: string(m.UID), Netns: netns, Obscure: running && netns == ""}
-		for _, slice := range slices.Sorted(maps.Keys(m.addresses)) {
-			// A pod that is in a slice only by a grant is a guest, and stays closed.
-			spec := &s.slices[slice].Spec
-			open := spec.Access == v1alpha1.AccessAll && spec.Holds(m.Namespace)
-			pod.Addresses = append(pod.Addresses, router.Address{Addr: m.addresses[slice], Subnet: s.subnet(slice), Open: open})
-		}
-		state.Pods = append(state.Pods, pod)
-	}
-	state.Services, state.Open, state.Limited = services(s, p)
-	return state
 }

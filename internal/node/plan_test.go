@@ -16,6 +16,7 @@ import (
 	mcsv1beta1 "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
 	"github.com/skein-project/skein/api/v1alpha1"
+	"github.com/skein-project/skein/internal/node/qos"
 )
 
 type held = map[string][]string
@@ -146,7 +147,8 @@ func TestServices(t *testing.T) {
 			s.imports = []v1alpha1.WorkerServiceImport{webImport(mcsv1beta1.ServicePort{Port: 80}, mcsv1beta1.ServicePort{Name: "bad", Protocol: "x; flush ruleset", Port: 1})}
 			s.endpoints = []discoveryv1.EndpointSlice{webEndpoints(tc.endpoints...)}
 			s.netns = map[string]string{"cart": "cart", "web": "web"}
-			translate, open, _ := services(s, place(s))
+			planned := newImporter(s, place(s)).all()["web.shop"]
+			translate, open := planned.Services, planned.Open
 			if len(translate) != 1 || fmt.Sprint(translate[0].Endpoints) != tc.translate || fmt.Sprint(open) != tc.open {
 				t.Errorf("got %v and open ports %v; want %s and %s", translate, open, tc.translate, tc.open)
 			}
@@ -158,15 +160,15 @@ func TestAnImportWithNoPortsOpensNothing(t *testing.T) {
 	s := world("a", pod("shop", "web", ""))
 	s.imports = []v1alpha1.WorkerServiceImport{webImport()}
 	s.endpoints = []discoveryv1.EndpointSlice{webEndpoints(discoveryv1.Endpoint{Addresses: []string{"10.1.1.1"}})}
-	if translate, open, limited := services(s, place(s)); len(translate)+len(open)+len(limited) > 0 {
-		t.Errorf("got %v, %v and %v", translate, open, limited)
+	if got := newImporter(s, place(s)).all()["web.shop"]; len(got.Services)+len(got.Open)+len(got.Limited) > 0 {
+		t.Errorf("got %v", got)
 	}
 }
 
 func TestAccessAllLeavesGuestsClosed(t *testing.T) {
 	s := world("a", pod("edge", "guest", "proxy"), pod("shop", "web", ""))
 	s.slices["shop"].Spec.Access = v1alpha1.AccessAll
-	for _, p := range routerState(s, place(s), nil).Pods {
+	for _, p := range routerState(s, place(s), qos.State{}).Pods {
 		for _, a := range p.Addresses {
 			if a.Open != (p.UID == "web") {
 				t.Errorf("%s at %s is open: %v", p.UID, a.Addr, a.Open)

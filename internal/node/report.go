@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"golang.zx2c4.com/wireguard/wgctrl/wgtypes"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -18,7 +17,6 @@ import (
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/kube"
-	"github.com/skein-project/skein/internal/node/tunnel"
 )
 
 // reporter keeps the node's SliceNode. It is a controller of its own, so that a
@@ -27,17 +25,20 @@ type reporter struct {
 	client.Client
 	self        client.ObjectKey
 	opts        Options
-	keys        map[v1alpha1.Lane]wgtypes.Key
 	writeStatus reconcile.Reconciler
 	changed     kube.Trigger
+	// writing and writingErr are the outcome that the current pass reports.
+	writing    *v1alpha1.SliceNodeStatus
+	writingErr error
 
 	mu sync.Mutex
-	// status and err are the agent's last outcome; status is nil before the first.
+	// keys, status and err are the agent's last outcome; status is nil before the first.
+	keys   laneKeys
 	status *v1alpha1.SliceNodeStatus
 	err    error
 }
 
-func newReporter(mgr ctrl.Manager, opts Options, keys map[v1alpha1.Lane]wgtypes.Key) *reporter {
+func newReporter(mgr ctrl.Manager, opts Options, keys laneKeys) *reporter {
 	r := &reporter{Client: mgr.GetClient(), self: client.ObjectKey{Name: opts.Name}, opts: opts, keys: keys}
 	r.writeStatus = kube.WithStatus(mgr, r.fillStatus)
 	return r
@@ -52,9 +53,9 @@ func (r *reporter) watch(mgr ctrl.Manager) error {
 }
 
 // set records the outcome of a pass.
-func (r *reporter) set(status v1alpha1.SliceNodeStatus, err error) {
+func (r *reporter) set(keys laneKeys, status v1alpha1.SliceNodeStatus, err error) {
 	r.mu.Lock()
-	r.status, r.err = &status, err
+	r.keys, r.status, r.err = keys, &status, err
 	r.mu.Unlock()
 	r.changed.Fire(r.self)
 }
@@ -64,28 +65,30 @@ func (r *reporter) Reconcile(ctx context.Context, req reconcile.Request) (reconc
 	if err := r.Get(ctx, r.self, &node); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
+	// Both are taken at once, so that the status never claims a rotation whose key is not in the spec.
+	r.mu.Lock()
+	keys := r.keys
+	r.writing, r.writingErr = r.status, r.err
+	r.mu.Unlock()
 	report := &v1alpha1.SliceNode{
 		ObjectMeta: metav1.ObjectMeta{Name: node.Name, OwnerReferences: kube.ControlledBy(&node, corev1.SchemeGroupVersion.WithKind("Node"))},
-		Spec:       r.spec(&node),
+		Spec:       r.spec(&node, keys),
 	}
 	if err := kube.Apply(ctx, r, report); err != nil {
 		return kube.Retry(err)
 	}
-	r.mu.Lock()
-	known := r.status != nil
-	r.mu.Unlock()
-	if !known {
+	if r.writing == nil {
 		return reconcile.Result{}, nil // an empty status would take this node's pods out of every service
 	}
 	return r.writeStatus.Reconcile(ctx, req)
 }
 
-func (r *reporter) spec(node *corev1.Node) (spec v1alpha1.SliceNodeSpec) {
+func (r *reporter) spec(node *corev1.Node, keys laneKeys) (spec v1alpha1.SliceNodeSpec) {
 	address := currentAddress(node, r.opts.Address)
-	for _, lane := range tunnel.Lanes {
+	for lane := range v1alpha1.Lanes {
 		spec.Lanes = append(spec.Lanes, v1alpha1.LaneEndpoint{
 			Lane:      lane,
-			PublicKey: r.keys[lane].PublicKey().String(),
+			PublicKey: keys[lane].String(),
 			Endpoint:  netip.AddrPortFrom(address, uint16(r.opts.Port+int(lane))).String(),
 		})
 	}
@@ -108,13 +111,11 @@ func currentAddress(node *corev1.Node, started netip.Addr) netip.Addr {
 }
 
 func (r *reporter) fillStatus(_ context.Context, report *v1alpha1.SliceNode) (kube.Ready, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	conditions := report.Status.Conditions
-	report.Status = *r.status.DeepCopy()
+	report.Status = *r.writing.DeepCopy()
 	report.Status.Conditions = conditions
-	if _, waiting := errors.AsType[*kube.Waiting](r.err); r.err != nil && !waiting {
-		return kube.Ready{}, kube.Waitf("Failed", "%v", r.err) // the agent logs it, and tries again
+	if _, waiting := errors.AsType[*kube.Waiting](r.writingErr); r.writingErr != nil && !waiting {
+		return kube.Ready{}, kube.Waitf("Failed", "%v", r.writingErr) // the agent logs it, and tries again
 	}
-	return kube.Ready{Message: "the router and its tunnels are set up"}, r.err
+	return kube.Ready{Message: "the router and its tunnels are set up"}, r.writingErr
 }

@@ -33,7 +33,8 @@ var (
 		return !slices.Equal(e.ObjectOld.(*v1alpha1.SliceNode).Status.UnreachableClusters, e.ObjectNew.(*v1alpha1.SliceNode).Status.UnreachableClusters)
 	}})
 	newGateway = builder.WithPredicates(isLocal, predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		return !slices.Equal(e.ObjectOld.(*v1alpha1.WorkerOrders).Status.GatewayNodes, e.ObjectNew.(*v1alpha1.WorkerOrders).Status.GatewayNodes)
+		sameNode := func(a, b v1alpha1.GatewayNode) bool { return a.Node == b.Node }
+		return !slices.EqualFunc(e.ObjectOld.(*v1alpha1.WorkerOrders).Status.GatewayNodes, e.ObjectNew.(*v1alpha1.WorkerOrders).Status.GatewayNodes, sameNode)
 	}})
 )
 

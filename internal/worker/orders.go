@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -180,15 +181,19 @@ func localMeta(name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: name}
 }
 
-// syncStanding chooses the gateway nodes, and says whether the worker is following its hub.
+// syncStanding takes the lanes a step further, and says whether the worker is following its hub.
 func (w *worker) syncStanding(ctx context.Context, orders *v1alpha1.WorkerOrders) (kube.Ready, error) {
 	nodes, err := w.nodes(ctx)
 	if err != nil {
 		return kube.Ready{}, err
 	}
-	orders.Status.GatewayNodes = plan.GatewayNodes(orders.Status.GatewayNodes, nodes)
-
 	h, err := w.link.hub()
+	step := plan.Lanes(plan.Situation{Now: time.Now(), Orders: orders.Spec, Current: orders.Status.GatewayNodes, Nodes: nodes, HubAway: err != nil})
+	orders.Status.GatewayNodes, orders.Status.LaneWait = step.Gateways, step.Wait
+	if step.Recheck > 0 {
+		w.wake.standing.FireAfter(ordersKey, step.Recheck)
+	}
+
 	if errors.Is(err, errConnecting) && kube.NotReady(orders) == "" {
 		return following, nil // a restart is no news
 	} else if err != nil {

@@ -28,6 +28,7 @@ func (w *worker) watchReport(mgr ctrl.Manager) error {
 		Watches(&v1alpha1.WorkerSliceConfig{}, pass, local).
 		Watches(&v1alpha1.SliceNode{}, pass, exceptPods).
 		Watches(&corev1.Node{}, pass).
+		Watches(&corev1.Service{}, pass, laneObjects).
 		Watches(&mcsv1beta1.ServiceExport{}, pass).
 		Complete(singleton(w.sendReport))
 }
@@ -53,16 +54,24 @@ func (w *worker) sendReport(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	balancers, err := w.balancers(ctx, orders)
+	if err != nil {
+		return err
+	}
 	var configs v1alpha1.WorkerSliceConfigList
 	if err := w.List(ctx, &configs, inSystem, client.UnsafeDisableDeepCopy); err != nil {
 		return err
 	}
 
 	spec := v1alpha1.WorkerReportSpec{
-		For:      h.hubID,
-		Ranges:   plan.Ranges(nodes, serviceRanges),
-		NodeIPs:  plan.NodeIPs(nodes),
-		Gateways: plan.Gateways(orders.Status.GatewayNodes, nodes),
+		For:       h.hubID,
+		Ranges:    plan.Ranges(nodes, serviceRanges),
+		NodeIPs:   plan.NodeIPs(nodes),
+		Gateways:  plan.Gateways(orders, nodes, balancers),
+		Rotations: plan.Rotations(orders.Status.GatewayNodes),
+	}
+	if len(orders.Spec.Rotations) > 0 && !slices.Equal(spec.Rotations, orders.Spec.Rotations) {
+		spec.RotationWait = fmt.Sprintf("%.1000s", orders.Status.LaneWait)
 	}
 	if orders.Spec.Serial > 0 && !orders.Spec.Leave {
 		spec.HubID = orders.Spec.HubID

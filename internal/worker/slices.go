@@ -18,11 +18,13 @@ import (
 )
 
 func (w *worker) watchSlices(mgr ctrl.Manager) error {
-	all := w.every(&v1alpha1.WorkerSliceConfigList{})
+	all, system := w.every(&v1alpha1.WorkerSliceConfigList{}), kube.Enqueue(kube.SystemKey(v1alpha1.SystemSlice))
 	return ctrl.NewControllerManagedBy(mgr).Named("worker-slice").
 		For(&v1alpha1.WorkerSliceConfig{}, local).
 		WatchesRawSource(&w.wake.slices).
 		Watches(&corev1.Node{}, all).
+		Watches(&v1alpha1.WorkerOrders{}, system, localSpec).
+		Watches(&corev1.Service{}, system, laneObjects).
 		Watches(&v1alpha1.SliceNode{}, all, exceptPods).
 		Watches(&v1alpha1.WorkerSliceGateway{}, all, local).
 		Watches(&v1alpha1.WorkerServiceImport{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
@@ -60,6 +62,9 @@ func (w *worker) syncSlice(ctx context.Context, slice *v1alpha1.WorkerSliceConfi
 		return kube.Ready{}, err
 	}
 	if slice.Name == v1alpha1.SystemSlice {
+		if err := w.gatewayProblem(ctx, nodes); err != nil {
+			return kube.Ready{}, err
+		}
 		// A peer's outage is not this cluster's fault, so peers count only for the slices that they share.
 		return kube.Ready{Message: "every node has set the slice up, and cluster DNS forwards to Skein"}, w.forward.Problem()
 	}

@@ -11,6 +11,7 @@
 //	exports.go, exportstatus.go, publish.go  ServiceExports: definitions to the hub, endpoints to peers
 //	subscribe.go, imports.go, endpoints.go   ServiceImports and their EndpointSlices
 //	isolation.go                             NetworkPolicies
+//	balancers.go                             the lanes' load balancers
 //
 // The decisions are in package plan. Only the leading replica runs any of this.
 package worker
@@ -37,6 +38,7 @@ import (
 	"github.com/skein-project/skein/internal/kube"
 	"github.com/skein-project/skein/internal/worker/coredns"
 	"github.com/skein-project/skein/internal/worker/plan"
+	"github.com/skein-project/skein/internal/worker/taint"
 )
 
 // +kubebuilder:rbac:groups=skein.dev,resources=workerorders;workersliceconfigs;workerslicegateways;workerserviceimports;slicegrants;slicenodes,verbs=get;list;watch
@@ -57,6 +59,8 @@ type Options struct {
 	// Pod is this replica.
 	Pod     v1alpha1.LeaderPod
 	CoreDNS coredns.Mode
+	// StartupTaint removes [v1alpha1.TaintAgentNotReady] from nodes whose agent is ready.
+	StartupTaint bool
 }
 
 // Cache indexes.
@@ -77,6 +81,8 @@ type worker struct {
 	forward    *coredns.Forward
 	// isolationFaults maps a slice to why one of its NetworkPolicies could not be written.
 	isolationFaults atomic.Pointer[map[string]error]
+	// balancerFault is why the lanes' Services could not be written.
+	balancerFault atomic.Pointer[error]
 
 	// Each trigger wakes the controller of that name.
 	wake struct{ orders, standing, report, slices, peers, exports, imports kube.Trigger }
@@ -88,7 +94,10 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 	if err != nil {
 		return err
 	}
-	return w.watch(mgr)
+	if opts.StartupTaint {
+		err = taint.Setup(mgr)
+	}
+	return errors.Join(err, w.watch(mgr))
 }
 
 func newWorker(ctx context.Context, mgr ctrl.Manager, opts Options) (w *worker, err error) {
@@ -102,7 +111,7 @@ func newWorker(ctx context.Context, mgr ctrl.Manager, opts Options) (w *worker, 
 
 func (w *worker) watch(mgr ctrl.Manager) error {
 	return errors.Join(
-		w.watchOrders(mgr), w.watchReport(mgr), w.watchSlices(mgr), w.watchPeers(mgr), w.watchGrants(mgr), w.watchIsolation(mgr),
+		w.watchOrders(mgr), w.watchReport(mgr), w.watchSlices(mgr), w.watchPeers(mgr), w.watchGrants(mgr), w.watchIsolation(mgr), w.watchBalancers(mgr),
 		w.watchExports(mgr), w.publisher.watch(mgr), w.subscriber.watch(mgr), w.watchImports(mgr),
 	)
 }

@@ -54,10 +54,11 @@ capabilities: {drop: [ALL]}
 seccompProfile: {type: RuntimeDefault}
 {{- end }}
 
-{{/* Leaves a dead node in seconds, and not after Kubernetes' default of five minutes. */}}
+{{/* Leaves a dead node in seconds, and not after Kubernetes' default of five minutes. The operator lifts the last taint, so it cannot wait for that. */}}
 {{- define "skein.tolerations" -}}
 - {key: node.kubernetes.io/not-ready, operator: Exists, effect: NoExecute, tolerationSeconds: 10}
 - {key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 10}
+- {key: skein.dev/agent-not-ready, operator: Exists}
 {{- end }}
 
 {{/* Quick to turn ready, and then quiet. */}}

@@ -31,8 +31,10 @@ spec:
           env:
             - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
             - {name: NODE_IP, valueFrom: {fieldRef: {fieldPath: status.hostIP}}}
+          ports: [{name: metrics, containerPort: 8080}]
+          # The request is also its share of a busy node, where probes must still go out on time.
           resources:
-            requests: {cpu: 10m, memory: 48Mi}
+            requests: {cpu: 50m, memory: 48Mi}
           # It enters pods' network namespaces, and pins the router's on the host.
           securityContext: {privileged: true, runAsUser: 0, readOnlyRootFilesystem: true}
           {{- include "skein.probes" . | nindent 10 }}
@@ -55,7 +57,7 @@ metadata:
   namespace: skein-system
   labels: {{- include "skein.labels" "tunnel" | nindent 4 }}
 spec:
-  # Replacing this pod pauses the node's slice traffic, so an upgrade leaves the moment to the administrator.
+  # Without kernel WireGuard, replacing this pod pauses the node's slice traffic, so an upgrade leaves the moment to the administrator.
   updateStrategy: {type: OnDelete}
   selector:
     matchLabels: {{- include "skein.labels" "tunnel" | nindent 6 }}
@@ -73,7 +75,7 @@ spec:
           image: {{ include "skein.image" . }}
           args: [tunnel, --mtu={{ .Values.tunnel.mtu | int }}]
           resources:
-            requests: {cpu: 10m, memory: 48Mi}
+            requests: {cpu: 100m, memory: 48Mi}
           # It opens /dev/net/tun inside the router's network namespace.
           securityContext: {privileged: true, runAsUser: 0, readOnlyRootFilesystem: true}
           volumeMounts:

@@ -33,6 +33,9 @@ spec:
             - --hub-namespace-prefix={{ .Values.hub.namespacePrefix }}
             - --hub-rbac-prefix={{ .Values.hub.rbacPrefix }}
             - --coredns-mode={{ .Values.coredns.mode }}
+            {{- if .Values.node.startupTaint }}
+            - --startup-taint
+            {{- end }}
             - --azure-interval={{ .Values.azure.interval }}
             {{- if .Values.modules.gateway.enabled }}
             {{- include "skein.gatewayFlags" .Values.gateway | nindent 12 }}

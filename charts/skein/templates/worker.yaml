@@ -4,6 +4,9 @@
 {{- if ne .Values.coredns.mode "manual" }}
 {{ include "skein.rbac" (list . "coredns" "skein-operator") }}
 {{- end }}
+{{- if .Values.node.startupTaint }}
+{{ include "skein.rbac" (list . "taint" "skein-operator") }}
+{{- end }}
 {{ include "skein.account" "skein-resolver" }}
 {{ include "skein.rbac" (list . "resolver" "skein-resolver") }}
 ---

@@ -1,5 +1,7 @@
 package probe
 
+import "time"
+
 // Verdict says whether a path carries packets.
 type Verdict string
 
@@ -11,105 +13,137 @@ const (
 
 // Path is what is known of the way to one address.
 type Path struct {
+	Findings
+	Signs Signs `json:"-"`
+}
+
+// Findings change rarely, and are worth keeping and reporting.
+type Findings struct {
 	Verdict Verdict `json:"verdict,omitempty"`
 	// MTU is the size of the largest packet that gets through, or 0 if none is known not to.
 	MTU int `json:"mtu,omitempty"`
+	// Draining means that the far end asks senders to prefer the other lane.
+	Draining bool `json:"draining,omitempty"`
+	// RoundTrip is the shortest of recent probes, give or take a quarter or a millisecond.
+	RoundTrip time.Duration `json:"roundTrip,omitempty"`
 }
 
-const (
-	// A silent round adds to a path's doubt, and enough doubt makes it dead. A
-	// round that ended late adds less: the tunnel may have been starved of CPU too.
-	doubtOnTime, doubtLate, doubtDead = 4, 1, 12
+// Signs come and go within seconds. They are enough to change lanes on, which costs nothing if they mislead.
+type Signs struct {
+	// Overdue means that an answer should have come by now, and Silent that several should.
+	Overdue, Silent bool
+	// Fresh means that the path has only just begun to answer, or stopped draining.
+	Fresh bool
+}
 
-	// smallest is the size of a plain probe: the IP and ICMP headers.
-	smallest = 28
-	// lowestMTU is the size that every IPv4 host must accept.
-	lowestMTU = 576
-	// step is the multiple to which WireGuard pads, so sizes in between fare alike.
-	step = 16
-	// checkEvery is how many rounds pass between checks of the MTU.
-	checkEvery = 5
-	// surveyRounds is how many chances each size gets, so that one loss does not lower the MTU.
-	surveyRounds = 2
+// Spans of time, in rounds.
+const (
+	silentAfter, deadAfter = 4, 12
+	// unknownAfter gives a new path time for a handshake.
+	unknownAfter = 24
+	freshFor     = 30
+	// deadPace is the quickest that a dead path is probed.
+	deadPace = 5
+	// maxSlack bounds how much longer a distant path is waited for.
+	maxSlack = 5
+	// window is how long the shortest round trip is looked for.
+	window = 100
+	// roundWeight is the doubt of a silent round. One that ended late has a weight of 1:
+	// the tunnel may have been starved of CPU too.
+	roundWeight = 4
 )
 
 // tracker decides what to send along one path, and what the answers mean. It
-// counts rounds and not time, so a pause of this process proves nothing.
-//
-// A check sends a probe of the path's MTU and one a step larger. If the first
-// is lost or the second is answered, a survey tries every size.
+// counts rounds and not time, so a pause of this process proves nothing. Any
+// answer counts, however late, so a full queue is not taken for a cut.
 type tracker struct {
 	Path
-	// limit is the MTU of the tunnel.
-	limit int
+	sizer sizer
+	// pace is the number of rounds from one probe to the next while they are answered, and rest counts them down.
+	pace, rest int
+	// asked means that nothing has been heard since the last probe.
+	asked bool
+	// doubt is the weight of the rounds that have ended that way.
 	doubt int
-	// rest counts the rounds until the next check, and survey those left of a survey.
-	rest, survey int
-	// answered is about this round; largest is about this check or survey.
-	answered bool
-	largest  int
+	// fresh counts down the rounds until the path is no longer so.
+	fresh int
+	// shortest is the least round trip of the window, which is age rounds old.
+	shortest time.Duration
+	age      int
 }
 
-func (t *tracker) mtu() int {
-	if t.MTU == 0 {
-		return t.limit
+// begin starts a round, and returns the sizes of its probes. In a hurry, it probes whatever its pace.
+func (t *tracker) begin(hurry bool) (sizes []int) {
+	dead := t.Verdict == Dead
+	if t.rest--; t.rest <= 0 || (hurry || t.asked) && !dead {
+		sizes = []int{smallest}
+		if t.Signs.Overdue && !dead {
+			sizes = []int{smallest, smallest, smallest} // a lossy path is not a dead one
+		}
+		if t.asked, t.rest = true, t.pace; dead {
+			t.rest = max(t.pace, deadPace)
+		}
 	}
-	return min(t.MTU, t.limit)
-}
-
-// begin starts a round, and returns the sizes of its probes.
-func (t *tracker) begin() []int {
-	t.answered = false
-	sizes := []int{smallest}
-	switch {
-	case t.doubt > 0 && t.Verdict != Dead:
-		return []int{smallest, smallest, smallest} // a lossy path is not a dead one
-	case t.doubt > 0:
-	case t.survey > 0:
-		for size := t.limit; size >= lowestMTU && size > t.largest; size = (size - 1) / step * step {
-			sizes = append(sizes, size)
-		}
-	case t.rest == 0:
-		t.largest = 0
-		sizes = append(sizes, t.mtu())
-		if t.mtu() < t.limit {
-			sizes = append(sizes, min(t.mtu()+step, t.limit))
-		}
+	if t.Verdict == Alive && !t.Signs.Overdue {
+		sizes = append(sizes, t.sizer.begin(t.MTU)...)
 	}
 	return sizes
 }
 
 // hear takes an answer, to a probe of any round.
-func (t *tracker) hear(size int) {
-	t.Verdict, t.answered, t.largest = Alive, true, max(t.largest, size)
+func (t *tracker) hear(size int, draining bool, roundTrip time.Duration) {
+	if t.Verdict != Alive || t.Signs.Silent || t.Draining {
+		t.fresh = freshFor
+	}
+	if t.Verdict != Alive || t.RoundTrip == 0 {
+		t.RoundTrip, t.shortest, t.age = rounded(roundTrip), roundTrip, 0
+	}
+	if t.shortest == 0 || roundTrip < t.shortest {
+		t.shortest = roundTrip
+	}
+	if roundTrip < t.RoundTrip {
+		t.adopt(roundTrip) // the first answer waited for a handshake
+	}
+	t.Verdict, t.Draining, t.Signs = Alive, draining, Signs{Fresh: t.fresh > 0}
+	t.asked, t.doubt = false, 0
+	t.sizer.hear(size)
 }
 
 // end closes a round.
 func (t *tracker) end(late bool) {
 	switch {
-	case !t.answered:
-		doubt := doubtOnTime
-		if late {
-			doubt = doubtLate
-		}
-		if t.doubt = min(t.doubt+doubt, doubtDead); t.doubt == doubtDead {
-			t.Verdict = Dead
-		}
-		t.rest, t.survey = 0, 0 // it may come back by another way
-	case t.doubt > 0:
-		t.doubt = 0
-	case t.survey > 0:
-		if t.survey--; t.survey == 0 && t.largest >= t.limit {
-			t.MTU = 0
-		} else if t.survey == 0 && t.largest >= lowestMTU {
-			t.MTU = t.largest
-		}
-	case t.rest > 0:
-		t.rest--
-	default:
-		t.rest = checkEvery - 1
-		if t.largest != t.mtu() {
-			t.survey = surveyRounds
-		}
+	case t.asked && late:
+		t.doubt++
+	case t.asked:
+		t.doubt += roundWeight
 	}
+	waited := t.doubt/roundWeight - min(int(t.RoundTrip/round), maxSlack)
+	t.fresh = max(t.fresh-1, 0)
+	t.Signs = Signs{Overdue: waited > 0, Silent: waited >= silentAfter, Fresh: t.fresh > 0}
+	if t.Verdict == Alive && waited >= deadAfter || waited >= unknownAfter {
+		t.Findings = Findings{Verdict: Dead, MTU: t.MTU}
+	}
+	if t.Signs.Silent {
+		t.sizer.restart() // it may come back by another way
+	} else if t.Verdict == Alive {
+		t.MTU = t.sizer.end(t.MTU)
+	}
+	if t.age++; t.age >= window {
+		if t.Verdict == Alive && t.shortest > 0 {
+			t.adopt(t.shortest)
+		}
+		t.shortest, t.age = 0, 0
+	}
+}
+
+// adopt takes a round trip that is really another, so that jitter changes no status.
+func (t *tracker) adopt(roundTrip time.Duration) {
+	if (roundTrip - t.RoundTrip).Abs() >= max(t.RoundTrip/4, time.Millisecond) {
+		t.RoundTrip = rounded(roundTrip)
+	}
+}
+
+func rounded(d time.Duration) time.Duration {
+	const unit = 100 * time.Microsecond
+	return max(d.Round(unit), unit)
 }

@@ -61,7 +61,7 @@ func endpointOf(t *testing.T, r *Router, conn net.Conn) string {
 
 func TestAffinity(t *testing.T) {
 	client, path := newPod(t, "10.1.0.1"), pinned(t)
-	state := State{Pods: []Pod{client.Pod}}
+	state := testState{Pods: []Pod{client.Pod}}
 	var all []string
 	for i := range 4 {
 		server := newPod(t, fmt.Sprintf("10.1.1.%d", i+1))
@@ -111,7 +111,7 @@ func TestAffinity(t *testing.T) {
 
 func TestNobodyThereRefusesAtOnce(t *testing.T) {
 	client := newPod(t, "10.1.0.1")
-	set(t, openRouter(t, pinned(t)), State{
+	set(t, openRouter(t, pinned(t)), testState{
 		Pods:      []Pod{client.Pod},
 		Services:  []Service{service(tcp("10.1.9.1:80")), service(udp("10.1.9.1:53")), service(tcp("10.1.9.2:80"), "10.1.0.9:3000")},
 		Elsewhere: []netip.Prefix{netip.MustParsePrefix("10.1.16.0/20")},
@@ -144,7 +144,7 @@ func TestADrainingPodKeepsItsConnections(t *testing.T) {
 	old.serve(t, 3000)
 	next.serve(t, 3000)
 	r := openRouter(t, pinned(t))
-	state := State{Pods: []Pod{client.Pod, old.Pod, next.Pod}, Open: []Port{tcp("10.1.0.2:3000"), tcp("10.1.0.3:3000")}, Services: []Service{service(tcp("10.1.9.1:80"), "10.1.0.2:3000")}}
+	state := testState{Pods: []Pod{client.Pod, old.Pod, next.Pod}, Open: []Port{tcp("10.1.0.2:3000"), tcp("10.1.0.3:3000")}, Services: []Service{service(tcp("10.1.9.1:80"), "10.1.0.2:3000")}}
 	set(t, r, state)
 	open := client.mustDial(t, "10.1.9.1:80")
 
@@ -168,7 +168,7 @@ func TestAnAddressPassesOnWithoutItsFlows(t *testing.T) {
 			client, old, next, path := newPod(t, "10.1.0.1"), newPod(t, "10.1.0.2"), newPod(t, "10.1.0.2"), pinned(t)
 			next.UID = "next"
 			r := openRouter(t, path)
-			set(t, r, State{Pods: []Pod{client.Pod, old.Pod}, Open: []Port{udp("10.1.0.2:53")}})
+			set(t, r, testState{Pods: []Pod{client.Pod, old.Pod}, Open: []Port{udp("10.1.0.2:53")}})
 			socket, server := client.listenUDP(t, "0.0.0.0:1000"), old.listenUDP(t, "0.0.0.0:53")
 			send(t, socket, "10.1.0.2:53", "question")
 			mustReceive(t, server, "question")
@@ -178,7 +178,7 @@ func TestAnAddressPassesOnWithoutItsFlows(t *testing.T) {
 			if restart {
 				r = openRouter(t, path)
 			}
-			set(t, r, State{Pods: []Pod{client.Pod, next.Pod}, Open: []Port{udp("10.1.0.2:54")}})
+			set(t, r, testState{Pods: []Pod{client.Pod, next.Pod}, Open: []Port{udp("10.1.0.2:54")}})
 
 			send(t, next.listenUDP(t, "0.0.0.0:53"), "10.1.0.1:1000", "inherited")
 			server = next.listenUDP(t, "0.0.0.0:54")
@@ -192,7 +192,7 @@ func TestAnAddressPassesOnWithoutItsFlows(t *testing.T) {
 
 func TestAConnectionOpenedTooEarlyDoesNotHang(t *testing.T) {
 	for name, reset := range map[string]func(*testing.T, testPod){
-		"attaching destroys it": func(t *testing.T, pod testPod) { set(t, openRouter(t, pinned(t)), State{Pods: []Pod{pod.Pod}}) },
+		"attaching destroys it": func(t *testing.T, pod testPod) { set(t, openRouter(t, pinned(t)), testState{Pods: []Pod{pod.Pod}}) },
 		"a kernel without SOCK_DESTROY refuses it": func(t *testing.T, pod testPod) {
 			testenv.Must(t, pod.ns.Do(func() error {
 				return resetStrays(pod.Addresses, func(uint8, *netlink.Socket) error { return unix.EOPNOTSUPP })
@@ -242,12 +242,12 @@ func TestAConnectionOpenedTooEarlyDoesNotHang(t *testing.T) {
 func TestAPodGetsItsInterfaceBack(t *testing.T) {
 	web, client := newPod(t, "10.1.0.1"), newPod(t, "10.1.0.2")
 	web.serve(t, 3000)
-	r, state := openRouter(t, pinned(t)), State{MTU: 1380, Slices: []netip.Prefix{shop}, Pods: []Pod{web.Pod, client.Pod}, Open: []Port{tcp("10.1.0.1:3000")}}
+	r, state := openRouter(t, pinned(t)), testState{Pods: []Pod{web.Pod, client.Pod}, Open: []Port{tcp("10.1.0.1:3000")}}
 	set(t, r, state)
 	for _, harm := range []string{"link delete slice0", "link set slice0 down", "address flush dev slice0", "route delete 10.1.0.0/16", "link set slice0 down\nlink set slice0 name mine"} {
 		client.ip(t, harm)
 		r.inspected = time.Time{}
-		if _, err := r.Set(t.Context(), state); err != nil {
+		if _, err := r.Set(t.Context(), state.whole()); err != nil {
 			set(t, r, state)
 		}
 		if _, _, err := client.dial(t, "10.1.0.1:3000", 5*time.Second); err != nil {
@@ -259,7 +259,7 @@ func TestAPodGetsItsInterfaceBack(t *testing.T) {
 func TestAnObscurePodKeepsItsInterface(t *testing.T) {
 	web, client, path := newPod(t, "10.1.0.1"), newPod(t, "10.1.0.2"), pinned(t)
 	web.serve(t, 3000)
-	state := State{Pods: []Pod{web.Pod, client.Pod}, Open: []Port{tcp("10.1.0.1:3000")}}
+	state := testState{Pods: []Pod{web.Pod, client.Pod}, Open: []Port{tcp("10.1.0.1:3000")}}
 	set(t, openRouter(t, path), state)
 	open := client.mustDial(t, "10.1.0.1:3000")
 

@@ -17,10 +17,12 @@ var protocolNumbers = map[corev1.Protocol]uint8{corev1.ProtocolTCP: unix.IPPROTO
 
 // parties are those between whom connections may be tracked.
 type parties struct {
-	// pods maps each address of this node to the link that holds it.
-	pods      map[netip.Addr]string
-	elsewhere []netip.Prefix
-	targets   map[target]bool
+	// pods maps each address of this node to the link that holds it, and before does so as of the last sweep.
+	pods, before map[netip.Addr]string
+	elsewhere    []netip.Prefix
+	targets      map[target]bool
+	// swept is false if a party may have gone since stale connections were last ended.
+	swept bool
 }
 
 // target is one endpoint of one service.
@@ -29,82 +31,84 @@ type target struct {
 	service, endpoint netip.AddrPort
 }
 
-func newParties(s State, pods []podLink) *parties {
-	p := &parties{pods: map[netip.Addr]string{}, elsewhere: s.elsewhere(), targets: map[target]bool{}}
+func targetsOf(services []Service) (targets []target) {
+	for _, service := range services {
+		for _, e := range slices.Concat(service.Endpoints, service.Draining) {
+			targets = append(targets, target{protocolNumbers[service.Port.Protocol], service.Port.AddrPort, e})
+		}
+	}
+	return targets
+}
+
+func (p *parties) forgetTargets() { p.targets, p.swept = map[target]bool{}, false }
+
+func (p *parties) replaceTargets(was, is []Service) {
+	old := targetsOf(was)
+	for _, t := range old {
+		delete(p.targets, t)
+	}
+	for _, t := range targetsOf(is) {
+		p.targets[t] = true
+	}
+	p.swept = p.swept && !slices.ContainsFunc(old, func(t target) bool { return !p.targets[t] })
+}
+
+// setHolders takes sorted prefixes. The kernel's routes say who held each address before this process started.
+func (p *parties) setHolders(pods []podLink, elsewhere []netip.Prefix, routed map[netip.Addr]string) {
+	if p.before == nil {
+		p.before = routed
+	}
+	p.pods = map[netip.Addr]string{}
 	for _, pod := range pods {
 		for _, a := range pod.Addresses {
 			p.pods[a.Addr] = pod.name
 		}
 	}
-	for _, service := range s.Services {
-		for _, e := range slices.Concat(service.Endpoints, service.Draining) {
-			p.targets[target{protocolNumbers[service.Port.Protocol], service.Port.AddrPort, e}] = true
-		}
+	for addr, link := range p.before {
+		p.swept = p.swept && p.pods[addr] == link
 	}
-	return p
-}
-
-// within reports whether every party of p is still one in next.
-func (p *parties) within(next *parties) bool {
-	for addr, link := range p.pods {
-		if next.pods[addr] != link {
-			return false
-		}
+	for _, prefix := range p.elsewhere {
+		_, found := slices.BinarySearchFunc(elsewhere, prefix, netip.Prefix.Compare)
+		p.swept = p.swept && found
 	}
-	for t := range p.targets {
-		if !next.targets[t] {
-			return false
-		}
-	}
-	return !slices.ContainsFunc(p.elsewhere, func(prefix netip.Prefix) bool {
-		_, found := slices.BinarySearchFunc(next.elsewhere, prefix, netip.Prefix.Compare)
-		return !found
-	})
+	p.elsewhere = elsewhere
 }
 
 // forgetStaleFlows ends the connections of parties that have gone, so that the
 // next holder of an address inherits none. It reads conntrack only if one has.
-// The kernel's routes say who held each address before this process started.
-func (r *Router) forgetStaleFlows(want *parties, routed map[netip.Addr]string) error {
-	if r.parties == nil || !r.parties.within(want) {
-		stale := staleFlows{parties: want, before: routed}
-		if r.parties != nil {
-			stale.before = r.parties.pods
-		}
-		if _, err := r.netlink.ConntrackDeleteFilters(netlink.ConntrackTable, unix.AF_INET, stale); err != nil {
+func (r *Router) forgetStaleFlows() error {
+	p := &r.parties
+	if !p.swept {
+		if _, err := r.netlink.ConntrackDeleteFilters(netlink.ConntrackTable, unix.AF_INET, p); err != nil {
 			return fmt.Errorf("end stale connections: %w", err)
 		}
 	}
-	r.parties = want
+	p.swept, p.before = true, p.pods
 	return nil
 }
 
-type staleFlows struct {
-	*parties
-	before map[netip.Addr]string
-}
-
-func (s staleFlows) MatchConntrackFlow(flow *netlink.ConntrackFlow) bool {
+// MatchConntrackFlow reports whether a flow is stale.
+func (p *parties) MatchConntrackFlow(flow *netlink.ConntrackFlow) bool {
 	t := target{
 		protocol: flow.Forward.Protocol,
 		service:  netip.AddrPortFrom(ipam.FromIP(flow.Forward.DstIP), flow.Forward.DstPort),
 		endpoint: netip.AddrPortFrom(ipam.FromIP(flow.Reverse.SrcIP), flow.Reverse.SrcPort),
 	}
-	if s.gone(ipam.FromIP(flow.Forward.SrcIP)) || s.gone(t.endpoint.Addr()) {
+	if p.gone(ipam.FromIP(flow.Forward.SrcIP)) || p.gone(t.endpoint.Addr()) {
 		return true
 	}
 	// UDP has no close and a SYN is sent again and again, so either would stay
 	// tied to an endpoint that was withdrawn. Forgotten, it is balanced afresh.
 	tcp, ok := flow.ProtoInfo.(*netlink.ProtoInfoTCP)
 	movable := t.protocol == unix.IPPROTO_UDP || ok && tcp.State == nl.TCP_CONNTRACK_SYN_SENT
-	return movable && t.service.Addr() != t.endpoint.Addr() && !s.targets[t]
+	return movable && t.service.Addr() != t.endpoint.Addr() && !p.targets[t]
 }
 
-func (s staleFlows) gone(addr netip.Addr) bool {
-	link, here := s.pods[addr]
+func (p *parties) gone(addr netip.Addr) bool {
+	link, here := p.pods[addr]
 	if !here {
-		return !ipam.Covers(s.elsewhere, addr)
+		return !ipam.Covers(p.elsewhere, addr)
 	}
-	before, known := s.before[addr]
+	before, known := p.before[addr]
 	return known && before != link
 }

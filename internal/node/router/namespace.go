@@ -35,6 +35,9 @@ func OpenNamespace(path string) (Namespace, error) {
 // Close closes the handle. A pinned namespace lives on.
 func (n Namespace) Close() error { return n.handle.Close() }
 
+// Fd returns the namespace's file descriptor, which is good until Close.
+func (n Namespace) Fd() int { return int(n.handle) }
+
 // Do calls f inside the namespace. Sockets that f opens and programs that it
 // starts stay there; goroutines that it starts run outside.
 func (n Namespace) Do(f func() error) error {
@@ -102,6 +105,8 @@ func (r *Router) prepare() error {
 		"ipv4/conf/default/send_redirects": "0",
 		// Every refusal and every "fragmentation needed" must reach its pod.
 		"ipv4/icmp_ratemask": "0",
+		// The answer to a probe takes its mark, which names a lane.
+		"ipv4/fwmark_reflect": "1",
 		// The ruleset is IPv4 only.
 		"ipv6/conf/default/disable_ipv6": "1",
 	})
@@ -112,7 +117,7 @@ func (r *Router) prepare() error {
 	if err != nil {
 		return err
 	}
-	return r.netlink.LinkSetUp(lo)
+	return errors.Join(r.netlink.LinkSetUp(lo), r.addLaneRules())
 }
 
 // setSysctls sets those of the calling thread's namespace that this kernel has.

@@ -193,7 +193,7 @@ func configurePod(pod Pod, mtu int, first bool) error {
 	if err != nil {
 		return err
 	}
-	if err := syncRoutes(inside, link, routes); err != nil || !first && !added {
+	if err := syncRoutes(inside, unix.RT_TABLE_MAIN, link, routes); err != nil || !first && !added {
 		return err
 	}
 	return ns.Do(func() error { return resetStrays(pod.Addresses, destroySocket) })

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
@@ -32,7 +33,7 @@ func Remove(path string) error {
 func removeLinks() error {
 	links, err := netlink.LinkList()
 	for _, link := range links {
-		if link.Type() == "veth" || link.Type() == "tuntap" {
+		if slices.Contains([]string{"veth", "tuntap", "wireguard"}, link.Type()) {
 			if failure := netlink.LinkDel(link); !errors.Is(failure, unix.ENODEV) {
 				err = errors.Join(err, failure)
 			}

@@ -6,16 +6,14 @@
 // slice, only open ports accept connections, and nothing but other routers'
 // probes reaches the router itself.
 //
-// Read router.go first; ruleset.go has the packet rules.
+// Read router.go first; ruleset.go has the packet rules, and steer.go the lanes' routes.
 package router
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/netip"
-	"slices"
 	"time"
 
 	"github.com/vishvananda/netlink"
@@ -27,37 +25,47 @@ import (
 	"github.com/skein-project/skein/internal/ipam"
 )
 
-// State is everything that a router does.
+// State is everything that a router does, but for choosing lanes; see [Router.Steer].
 type State struct {
 	// MTU is that of each pod's slice0.
 	MTU int
-	// Slices are the subnets; a packet must stay inside one.
-	Slices []netip.Prefix
+	// Slices do not overlap, and a packet must stay inside one.
+	Slices []Slice
 	// System is the subnet of the system slice, and Own are the addresses in it at which the router answers probes.
 	System netip.Prefix
 	Own    []netip.Addr
-	Pods   []Pod
-	// Open lists the ports of this node's pods that accept connections from their whole slice.
-	Open []Port
-	// Limited maps those that accept only some sources to those sources, even where [Address.Open] is set.
-	Limited  map[Port][]netip.Prefix
-	Services []Service
+	// Draining are those of Own whose answers carry [DrainingTOS].
+	Draining []netip.Addr
+	Pods     []Pod
+	// Imports are by any name. No two may translate the same port.
+	Imports map[string]Import
 	// Elsewhere are the prefixes that other nodes and clusters hold. While one has no route, its packets
 	// are dropped, so that connections can wait. Those to an address that nobody holds are refused.
 	Elsewhere []netip.Prefix
-	Routes    map[netip.Prefix]Route
 }
 
-// elsewhere returns every prefix that is held elsewhere, sorted and without overlaps.
-func (s State) elsewhere() []netip.Prefix {
-	return ipam.Outermost(slices.AppendSeq(slices.Clone(s.Elsewhere), maps.Keys(s.Routes)))
+// DrainingTOS, the class CS1, on the answer to a probe asks senders to prefer the other lane.
+const DrainingTOS = 8 << 2
+
+// Slice is one slice's addresses, and what is done to its packets.
+type Slice struct {
+	Subnet netip.Prefix
+	// Blocks are this cluster's. Every block of a slice has the same size.
+	Blocks []netip.Prefix
+	// DSCP, if set, goes on what this node's pods send.
+	DSCP v1alpha1.DSCPClass
+	// Class, unless 0, is the handle of the traffic class for what goes to other clusters.
+	Class uint32
 }
 
-// Route is the way to a prefix that is elsewhere.
-type Route struct {
-	Lane v1alpha1.Lane
-	// MTU is that of the path, or 0 for the lane's own.
-	MTU int
+// Import is all that one shared Service asks of a router.
+type Import struct {
+	Services []Service
+	// Open lists the ports of this node's pods that accept connections from their whole slice.
+	Open []Port
+	// Limited maps those that accept only some blocks to those blocks, even where [Address.Open] is set.
+	// A port that several imports share admits whom any does.
+	Limited map[Port][]netip.Prefix
 }
 
 // Pod is a pod of this node that is in one slice or more.
@@ -98,15 +106,17 @@ type Service struct {
 	Inbound bool
 }
 
-// Router sets one router's state. It is not safe for concurrent use.
+// Router sets one router's state. Steer, Meters and the other methods may
+// run beside each other, but none beside itself, and not Set beside SetImports.
 type Router struct {
-	ns      Namespace
-	netlink *netlink.Handle
-	nft     knftables.Interface
-	// loaded is the ruleset in the kernel, or nil if that is not known.
-	loaded *ruleset
-	// parties are those whose connections the kernel may be tracking, or nil if that is not known.
-	parties *parties
+	ns Namespace
+	// steering is a socket of its own, so that a long Set never delays a change of lane.
+	netlink, steering *netlink.Handle
+	nft               knftables.Interface
+	// loaded is the table in the kernel, or nil if that is not known.
+	loaded *table
+	// parties are those whose connections the kernel may be tracking.
+	parties parties
 	// inspected is when the pods' own sides were last looked at.
 	inspected time.Time
 }
@@ -122,8 +132,12 @@ func Open(path string) (*Router, error) {
 	if r.netlink, err = netlink.NewHandleAt(ns.handle, unix.NETLINK_ROUTE, unix.NETLINK_NETFILTER); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the router: %w", err), ns.Close())
 	}
+	if r.steering, err = netlink.NewHandleAt(ns.handle, unix.NETLINK_ROUTE); err != nil {
+		r.netlink.Close()
+		return nil, errors.Join(fmt.Errorf("open the router: %w", err), ns.Close())
+	}
 	err = ns.Do(func() (err error) {
-		if r.nft, err = knftables.New(knftables.IPv4Family, "skein"); err != nil {
+		if r.nft, err = knftables.New(knftables.IPv4Family, tableName); err != nil {
 			return fmt.Errorf("the kernel must have nftables: %w", err)
 		}
 		return r.prepare()
@@ -140,6 +154,7 @@ func (r *Router) Namespace() Namespace { return r.ns }
 // Close lets go of the router, which goes on forwarding.
 func (r *Router) Close() error {
 	r.netlink.Close()
+	r.steering.Close()
 	return r.ns.Close()
 }
 
@@ -148,7 +163,7 @@ func (r *Router) Close() error {
 // other. After an error, call it again.
 func (r *Router) Set(ctx context.Context, want State) (attached map[string]bool, err error) {
 	// Filters go first, so that no new route is ever open.
-	if err := r.setRules(ctx, newRuleset(want)); err != nil {
+	if err := r.setRules(ctx, want); err != nil {
 		return nil, fmt.Errorf("set filters: %w", err)
 	}
 	links, err := r.links()
@@ -161,7 +176,8 @@ func (r *Router) Set(ctx context.Context, want State) (attached map[string]bool,
 	}
 	pods := podLinks(want.Pods, routed)
 	detachErr := r.detachOthers(links, pods)
-	if err := r.forgetStaleFlows(newParties(want, pods), routed); err != nil {
+	r.parties.setHolders(pods, ipam.Outermost(want.Elsewhere), routed)
+	if err := r.forgetStaleFlows(); err != nil {
 		return nil, errors.Join(detachErr, err)
 	}
 	// A pod gets its route last, so that the first packet it sends has a way back.
@@ -169,4 +185,16 @@ func (r *Router) Set(ctx context.Context, want State) (attached map[string]bool,
 	routeErr := errors.Join(r.setOwnAddresses(links[loopback], want.Own), r.setRoutes(links, pods, want))
 	attached, podErr := r.configurePods(links, pods, want.MTU)
 	return attached, errors.Join(detachErr, linkErr, routeErr, podErr)
+}
+
+// SetImports changes some imports of the last state, at a cost that does not grow with
+// the others. An empty import is as good as none. After an error, call Set.
+func (r *Router) SetImports(ctx context.Context, changed map[string]Import) error {
+	if r.loaded == nil {
+		return errors.New("the filters are not set")
+	}
+	if err := r.edit(ctx, r.loaded.base, changed); err != nil {
+		return fmt.Errorf("set filters: %w", err)
+	}
+	return r.forgetStaleFlows()
 }

@@ -3,6 +3,7 @@ package router
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"net/netip"
 	"os"
@@ -142,10 +143,25 @@ func service(front Port, endpoints ...string) Service {
 	return s
 }
 
-func set(t *testing.T, r *Router, state State) {
+// testState has both slices, and one import.
+type testState struct {
+	Pods      []Pod
+	Open      []Port
+	Services  []Service
+	Elsewhere []netip.Prefix
+}
+
+func (s testState) whole() State {
+	state := State{MTU: 1380, Pods: s.Pods, Elsewhere: s.Elsewhere, Imports: map[string]Import{"all": {Services: s.Services, Open: s.Open}}}
+	for _, subnet := range []netip.Prefix{shop, bank} {
+		state.Slices = append(state.Slices, Slice{Subnet: subnet, Blocks: []netip.Prefix{netip.PrefixFrom(subnet.Addr(), 20)}})
+	}
+	return state
+}
+
+func set(t *testing.T, r *Router, state testState) {
 	t.Helper()
-	state.MTU, state.Slices = 1380, []netip.Prefix{shop, bank}
-	attached, err := r.Set(t.Context(), state)
+	attached, err := r.Set(t.Context(), state.whole())
 	if err != nil || len(attached) != len(state.Pods) {
 		t.Fatalf("Set attached %v of %d pods: %v", attached, len(state.Pods), err)
 	}
@@ -154,7 +170,7 @@ func set(t *testing.T, r *Router, state State) {
 func TestWhoMayConnect(t *testing.T) {
 	web, shopper := newPod(t, "10.1.0.1"), newPod(t, "10.1.0.2")
 	vault, gateway := newPod(t, "10.2.0.1"), newPod(t, "10.1.0.3", "10.2.0.3")
-	set(t, openRouter(t, pinned(t)), State{
+	set(t, openRouter(t, pinned(t)), testState{
 		Pods:     []Pod{web.Pod, shopper.Pod, vault.Pod, gateway.Pod},
 		Open:     []Port{tcp("10.1.0.1:3000"), tcp("10.2.0.1:3000")},
 		Services: []Service{service(tcp("10.1.9.1:80"), "10.1.0.1:3000"), service(tcp("10.1.9.2:80"))},
@@ -194,7 +210,7 @@ func TestWhoMayConnect(t *testing.T) {
 
 func TestForgedSourceIsDropped(t *testing.T) {
 	server, honest, forger := newPod(t, "10.1.0.1"), newPod(t, "10.1.0.2"), newPod(t, "10.1.0.3")
-	set(t, openRouter(t, pinned(t)), State{Pods: []Pod{server.Pod, honest.Pod, forger.Pod}, Open: []Port{udp("10.1.0.1:53")}})
+	set(t, openRouter(t, pinned(t)), testState{Pods: []Pod{server.Pod, honest.Pod, forger.Pod}, Open: []Port{udp("10.1.0.1:53")}})
 	testenv.Must(t, forger.ns.Do(func() error {
 		link, err := netlink.LinkByName(v1alpha1.SliceInterface)
 		return errors.Join(err, netlink.AddrAdd(link, &netlink.Addr{IPNet: ipam.IPNet(netip.MustParsePrefix("10.1.0.2/32"))}))
@@ -210,7 +226,7 @@ func TestForgedSourceIsDropped(t *testing.T) {
 func TestUDPFlowLeavesARemovedEndpoint(t *testing.T) {
 	client, old, next := newPod(t, "10.1.0.1"), newPod(t, "10.1.0.2"), newPod(t, "10.1.0.3")
 	r := openRouter(t, pinned(t))
-	state := State{Pods: []Pod{client.Pod, old.Pod, next.Pod}, Open: []Port{udp("10.1.0.2:53"), udp("10.1.0.3:53")}}
+	state := testState{Pods: []Pod{client.Pod, old.Pod, next.Pod}, Open: []Port{udp("10.1.0.2:53"), udp("10.1.0.3:53")}}
 	socket := client.listenUDP(t, "0.0.0.0:1000")
 
 	for _, server := range []testPod{old, next} {
@@ -224,7 +240,7 @@ func TestUDPFlowLeavesARemovedEndpoint(t *testing.T) {
 
 func TestConnectionOutlivesTheAgent(t *testing.T) {
 	web, shopper, path := newPod(t, "10.1.0.1"), newPod(t, "10.1.0.2"), pinned(t)
-	state := State{Pods: []Pod{web.Pod, shopper.Pod}, Open: []Port{tcp("10.1.0.1:3000")}, Services: []Service{service(tcp("10.1.9.1:80"), "10.1.0.1:3000")}}
+	state := testState{Pods: []Pod{web.Pod, shopper.Pod}, Open: []Port{tcp("10.1.0.1:3000")}, Services: []Service{service(tcp("10.1.9.1:80"), "10.1.0.1:3000")}}
 	set(t, openRouter(t, path), state)
 	web.serve(t, 3000)
 	conn, _, err := shopper.dial(t, "10.1.9.1:80", time.Minute)
@@ -242,7 +258,7 @@ func TestConnectionOutlivesTheAgent(t *testing.T) {
 func TestAPodThatHasGoneHoldsUpNoOther(t *testing.T) {
 	pod := newPod(t, "10.1.0.1")
 	gone := Pod{UID: "gone", Netns: filepath.Join(t.TempDir(), "none"), Addresses: []Address{{Addr: netip.MustParseAddr("10.1.0.2"), Subnet: shop}}}
-	attached, err := openRouter(t, pinned(t)).Set(t.Context(), State{MTU: 1380, Slices: []netip.Prefix{shop}, Pods: []Pod{gone, pod.Pod}})
+	attached, err := openRouter(t, pinned(t)).Set(t.Context(), testState{Pods: []Pod{gone, pod.Pod}}.whole())
 	if diff := cmp.Diff(map[string]bool{pod.UID: true}, attached); err != nil || diff != "" {
 		t.Errorf("Set: %v; attached (-want +got):\n%s", err, diff)
 	}
@@ -253,7 +269,7 @@ func TestSetLeavesNothingOfEarlierStates(t *testing.T) {
 	narrowed, renumbered := a.Pod, b.Pod
 	narrowed.Addresses = a.Addresses[1:]
 	renumbered.Addresses = []Address{{Addr: netip.MustParseAddr("10.1.0.7"), Subnet: shop}}
-	states := []State{
+	states := []testState{
 		{},
 		{Pods: []Pod{a.Pod, b.Pod}, Open: []Port{tcp("10.1.0.1:1")}, Services: []Service{service(tcp("10.1.9.1:80"), "10.1.0.1:1"), service(udp("10.1.9.1:80"), "10.1.0.2:1")}},
 		{Pods: []Pod{narrowed, renumbered}, Open: []Port{udp("10.2.0.1:2")}, Services: []Service{service(tcp("10.1.9.1:80"), "10.1.0.7:1", "10.1.5.5:2")}},
@@ -261,7 +277,7 @@ func TestSetLeavesNothingOfEarlierStates(t *testing.T) {
 	r := openRouter(t, pinned(t))
 	var want []string
 	for _, state := range states {
-		set(t, r, State{})
+		set(t, r, testState{})
 		r.loaded = nil
 		set(t, r, state)
 		want = append(want, describe(t, r, a, b))
@@ -301,4 +317,38 @@ func describe(t *testing.T, r *Router, pods ...testPod) string {
 	}
 	slices.Sort(facts)
 	return strings.Join(facts, "\n")
+}
+
+func TestSetImportsEndsAsSetDoes(t *testing.T) {
+	a, b := newPod(t, "10.1.0.1"), newPod(t, "10.1.0.2")
+	shared, blocks := tcp("10.1.0.1:1"), []netip.Prefix{netip.MustParsePrefix("10.1.16.0/20")}
+	sticky := func(s Service) Service { s.Affinity = time.Hour; return s }
+	choices := func(front string) []Import {
+		return []Import{
+			{},
+			{Services: []Service{service(tcp(front), "10.1.0.1:1")}, Open: []Port{shared}},
+			{Services: []Service{service(tcp(front), "10.1.0.2:1", "10.1.0.1:1"), service(udp(front), "10.1.0.2:1")}, Limited: map[Port][]netip.Prefix{shared: blocks}},
+			{Services: []Service{sticky(service(tcp(front), "10.1.0.1:1", "10.1.0.2:1"))}},
+			{Services: []Service{sticky(service(tcp(front), "10.1.0.2:1"))}},
+		}
+	}
+	r, state := openRouter(t, pinned(t)), testState{Pods: []Pod{a.Pod, b.Pod}}.whole()
+	whole := func() string {
+		r.loaded = nil
+		_, err := r.Set(t.Context(), state)
+		testenv.Must(t, err)
+		return describe(t, r, a, b)
+	}
+	whole()
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 8 {
+		for range 6 {
+			front := fmt.Sprintf("10.1.9.%d:80", 1+random.IntN(3))
+			state.Imports[front] = choices(front)[random.IntN(5)]
+			testenv.Must(t, r.SetImports(t.Context(), map[string]Import{front: state.Imports[front]}))
+		}
+		if diff := cmp.Diff(describe(t, r, a, b), whole()); diff != "" {
+			t.Fatalf("with %v (-by steps +at once):\n%s", state.Imports, diff)
+		}
+	}
 }

@@ -10,17 +10,10 @@ import (
 	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
 
-	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/ipam"
 )
 
-const (
-	lanePrefix = "lane"
-	loopback   = "lo"
-)
-
-// LaneName is the name of a lane's WireGuard device in the router.
-func LaneName(lane v1alpha1.Lane) string { return fmt.Sprint(lanePrefix, lane) }
+const loopback = "lo"
 
 // route is where a prefix goes. With no via, the prefix is on the link.
 type route struct {
@@ -28,17 +21,12 @@ type route struct {
 	via, source netip.Addr
 }
 
-// setRoutes leaves out routes whose link is missing: a later pass adds them.
+// setRoutes sets the main table. It leaves out routes whose link is missing: a later pass adds them.
 func (r *Router) setRoutes(links map[string]netlink.Link, pods []podLink, want State) error {
 	routes := map[netip.Prefix]route{}
-	for _, subnet := range want.Slices {
+	for _, slice := range want.Slices {
 		// What has no better route must still reach the forward hook, to be refused there.
-		routes[subnet] = route{link: links[loopback].Attrs().Index}
-	}
-	for prefix, to := range want.Routes {
-		if link, ok := links[LaneName(to.Lane)]; ok {
-			routes[prefix] = route{link: link.Attrs().Index, mtu: to.MTU}
-		}
+		routes[slice.Subnet] = route{link: links[loopback].Attrs().Index}
 	}
 	for _, pod := range pods {
 		if link, ok := links[pod.name]; ok {
@@ -48,7 +36,7 @@ func (r *Router) setRoutes(links map[string]netlink.Link, pods []podLink, want S
 			}
 		}
 	}
-	return syncRoutes(r.netlink, nil, routes)
+	return syncRoutes(r.netlink, unix.RT_TABLE_MAIN, nil, routes)
 }
 
 // routedLinks returns the name of the pod's link to which each address is routed now.
@@ -104,9 +92,13 @@ func syncAddresses(h *netlink.Handle, link netlink.Link, want []netip.Addr) (add
 	return added, nil
 }
 
-// syncRoutes makes the routes over one link, or over all if it is nil, match want.
-func syncRoutes(h *netlink.Handle, only netlink.Link, want map[netip.Prefix]route) error {
-	list, err := h.RouteList(only, netlink.FAMILY_V4)
+// syncRoutes makes a table's routes over one link, or over all if it is nil, match want.
+func syncRoutes(h *netlink.Handle, table int, only netlink.Link, want map[netip.Prefix]route) error {
+	filter, fields := &netlink.Route{Table: table}, netlink.RT_FILTER_TABLE
+	if only != nil {
+		filter.LinkIndex, fields = only.Attrs().Index, fields|netlink.RT_FILTER_OIF
+	}
+	list, err := h.RouteListFiltered(netlink.FAMILY_V4, filter, fields)
 	if err != nil {
 		return fmt.Errorf("list routes: %w", err)
 	}
@@ -127,7 +119,7 @@ func syncRoutes(h *netlink.Handle, only netlink.Link, want map[netip.Prefix]rout
 			if to.via.IsValid() == direct || have[prefix] == to {
 				continue
 			}
-			next := &netlink.Route{Dst: ipam.IPNet(prefix), LinkIndex: to.link, MTU: to.mtu, Gw: to.via.AsSlice(), Src: to.source.AsSlice()}
+			next := &netlink.Route{Table: table, Dst: ipam.IPNet(prefix), LinkIndex: to.link, MTU: to.mtu, Gw: to.via.AsSlice(), Src: to.source.AsSlice()}
 			if direct {
 				next.Scope = netlink.SCOPE_LINK
 			}

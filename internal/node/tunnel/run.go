@@ -16,11 +16,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/node/router"
 )
 
-// Run carries every lane's packets with wireguard-go until ctx ends. Each device
-// sits in the router, and its UDP socket in the namespace of this process.
+// Run keeps every lane's device until ctx ends: the kernel's if it has WireGuard, and otherwise
+// wireguard-go's. Each device sits in the router, and its UDP socket in the namespace of this process.
 func Run(ctx context.Context, routerPath string, mtu int) error {
 	log.FromContext(ctx).Info("Waiting for the node agent to make the router")
 	var ns router.Namespace
@@ -38,13 +39,18 @@ func Run(ctx context.Context, routerPath string, mtu int) error {
 	defer ns.Close()
 
 	group, ctx := errgroup.WithContext(ctx)
-	for _, lane := range Lanes {
-		group.Go(func() error { return runLane(ctx, ns, router.LaneName(lane), mtu) })
+	for lane := range v1alpha1.Lanes {
+		group.Go(func() error {
+			if err := runInKernel(ctx, ns, router.LaneName(lane), mtu); !errors.Is(err, errNoKernel) {
+				return err
+			}
+			return runInProcess(ctx, ns, router.LaneName(lane), mtu)
+		})
 	}
 	return group.Wait()
 }
 
-func runLane(ctx context.Context, ns router.Namespace, name string, mtu int) error {
+func runInProcess(ctx context.Context, ns router.Namespace, name string, mtu int) error {
 	logger := log.FromContext(ctx).WithValues("device", name)
 	var wg *device.Device
 	err := ns.Do(func() error {
@@ -94,7 +100,7 @@ func runLane(ctx context.Context, ns router.Namespace, name string, mtu int) err
 		}
 	}()
 
-	logger.Info("Carrying packets")
+	logger.Info("Carrying packets with wireguard-go, because the kernel has no WireGuard")
 	select {
 	case <-ctx.Done():
 		return nil

@@ -1,8 +1,8 @@
 // Package tunnel owns a node's WireGuard devices, one for each lane.
 //
-// [Run] is the process that carries the packets, and knows no keys or peers of
-// its own. [Control] is how the agent gives it those. They are separate
-// programs so that restarting the agent cuts no traffic.
+// [Run] makes the devices, and carries their packets where the kernel cannot. It
+// knows no keys or peers of its own; [Control] is how the agent gives it those.
+// They are separate programs so that restarting the agent cuts no traffic.
 package tunnel
 
 import (
@@ -11,7 +11,7 @@ import (
 	"io/fs"
 	"net"
 	"net/netip"
-	"slices"
+	"sync"
 	"time"
 
 	"golang.zx2c4.com/wireguard/device"
@@ -19,12 +19,8 @@ import (
 	"golang.zx2c4.com/wireguard/wgctrl/wgtypes"
 
 	"github.com/skein-project/skein/api/v1alpha1"
-	"github.com/skein-project/skein/internal/ipam"
 	"github.com/skein-project/skein/internal/node/router"
 )
-
-// Lanes are the lanes that every node has.
-var Lanes = []v1alpha1.Lane{0}
 
 // State is one lane's device.
 type State struct {
@@ -36,6 +32,9 @@ type State struct {
 
 // Peer is another node. WireGuard sends it the packets for its prefixes, and accepts only those sources from it.
 type Peer struct {
+	// Cluster names its cluster, unless that is this node's, and Node names it if it is.
+	Cluster, Node string
+	// Endpoint is invalid for a peer that must call first.
 	Endpoint netip.AddrPort
 	Prefixes []netip.Prefix
 	// Silent means that probes by way of it go unanswered.
@@ -51,92 +50,84 @@ const SocketDir = "/var/run/wireguard"
 // ErrNoDevice means that the tunnel process has not made the lane's device yet.
 var ErrNoDevice = errors.New("no WireGuard device")
 
-// Control configures devices.
+// Control configures devices. Only Tallies may run beside its other methods.
 type Control struct {
+	ns router.Namespace
 	wg *wgctrl.Client
+
+	mu sync.Mutex
 	// last holds the peers that each lane was last given.
-	last map[v1alpha1.Lane]map[wgtypes.Key]Peer
+	last [v1alpha1.Lanes]map[wgtypes.Key]Tally
 }
 
-// NewControl returns a Control, which lasts as long as the process.
-func NewControl() (*Control, error) {
-	wg, err := wgctrl.New()
-	if err != nil {
-		return nil, fmt.Errorf("open WireGuard's control interface: %w", err)
+// Tally is a peer, and what its device had counted at the last Set.
+type Tally struct {
+	Peer
+	Sent, Received int64
+	// Handshakes counts those that a Set has seen. They are two minutes apart on a healthy tunnel.
+	Handshakes    int64
+	LastHandshake time.Time
+}
+
+// NewControl returns a Control for the devices in a router.
+func NewControl(ns router.Namespace) *Control { return &Control{ns: ns} }
+
+// device reads a device of either kind. The kernel answers only about the namespace that it is
+// asked from, and may have loaded WireGuard since it was last asked, so a failure opens a new client.
+func (c *Control) device(name string) (*wgtypes.Device, error) {
+	if c.wg != nil {
+		if have, err := c.wg.Device(name); err == nil {
+			return have, nil
+		}
+		_ = c.wg.Close() // it is of no more use either way
 	}
-	return &Control{wg: wg, last: map[v1alpha1.Lane]map[wgtypes.Key]Peer{}}, nil
+	if err := c.ns.Do(func() (err error) { c.wg, err = wgctrl.New(); return err }); err != nil {
+		return nil, err
+	}
+	return c.wg.Device(name)
 }
 
 // Set makes a lane's device match want. It touches only what differs, so that sessions survive.
 func (c *Control) Set(want State) error {
 	name := router.LaneName(want.Lane)
-	have, err := c.wg.Device(name)
+	have, err := c.device(name)
 	if _, dial := errors.AsType[*net.OpError](err); dial || errors.Is(err, fs.ErrNotExist) {
 		return ErrNoDevice // a process that was killed leaves its socket behind
 	} else if err != nil {
 		return fmt.Errorf("read %s: %w", name, err)
 	}
+	tallies := map[wgtypes.Key]Tally{}
+	for key, peer := range want.Peers {
+		tallies[key] = Tally{Peer: peer}
+	}
 	// A peer is live if it is best left where its packets last came from.
 	live := map[wgtypes.Key]bool{}
 	for _, peer := range have.Peers {
-		next := want.Peers[peer.PublicKey]
+		next, wanted := want.Peers[peer.PublicKey]
 		last, known := c.last[want.Lane][peer.PublicKey]
 		moved := known && last.Endpoint != next.Endpoint
 		live[peer.PublicKey] = !moved && !next.Silent && time.Since(peer.LastHandshakeTime) < device.RejectAfterTime
+		if peer.LastHandshakeTime.After(last.LastHandshake) {
+			last.Handshakes++
+		}
+		if wanted {
+			tallies[peer.PublicKey] = Tally{next, peer.TransmitBytes, peer.ReceiveBytes, last.Handshakes, peer.LastHandshakeTime}
+		}
 	}
 	if change := diff(have, want, live); change.PrivateKey != nil || change.ListenPort != nil || len(change.Peers) > 0 {
 		if err := c.wg.ConfigureDevice(name, change); err != nil {
 			return fmt.Errorf("configure %s (if UDP port %d is taken, change the chart value tunnel.port): %w", name, want.Port, err)
 		}
 	}
-	c.last[want.Lane] = want.Peers
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.last[want.Lane] = tallies
 	return nil
 }
 
-func diff(have *wgtypes.Device, want State, live map[wgtypes.Key]bool) wgtypes.Config {
-	var change wgtypes.Config
-	if have.PublicKey != want.PrivateKey.PublicKey() {
-		change.PrivateKey = &want.PrivateKey
-	}
-	if have.ListenPort != want.Port {
-		change.ListenPort = &want.Port
-	}
-	old := map[wgtypes.Key]wgtypes.Peer{}
-	for _, peer := range have.Peers {
-		old[peer.PublicKey] = peer
-		if _, ok := want.Peers[peer.PublicKey]; !ok {
-			change.Peers = append(change.Peers, wgtypes.PeerConfig{PublicKey: peer.PublicKey, Remove: true})
-		}
-	}
-	for key, peer := range want.Peers {
-		next := wgtypes.PeerConfig{PublicKey: key}
-		if old[key].PersistentKeepaliveInterval != keepalive {
-			next.PersistentKeepaliveInterval = new(keepalive)
-		}
-		// WireGuard follows a peer to where its packets come from, which behind a NAT is better than what it reports.
-		if at := old[key].Endpoint.AddrPort(); !live[key] && netip.AddrPortFrom(at.Addr().Unmap(), at.Port()) != peer.Endpoint {
-			next.Endpoint = net.UDPAddrFromAddrPort(peer.Endpoint)
-		}
-		next.AllowedIPs, next.ReplaceAllowedIPs = diffPrefixes(old[key].AllowedIPs, peer.Prefixes)
-		if next.PersistentKeepaliveInterval != nil || next.Endpoint != nil || next.AllowedIPs != nil || next.ReplaceAllowedIPs {
-			change.Peers = append(change.Peers, next)
-		}
-	}
-	return change
-}
-
-// diffPrefixes replaces the list only to remove from it, because for that instant the peer has none.
-func diffPrefixes(have []net.IPNet, want []netip.Prefix) (add []net.IPNet, replace bool) {
-	held := map[netip.Prefix]bool{}
-	for _, n := range have {
-		prefix := ipam.FromIPNet(&n)
-		held[prefix] = true
-		replace = replace || !slices.Contains(want, prefix)
-	}
-	for _, prefix := range want {
-		if replace || !held[prefix] {
-			add = append(add, *ipam.IPNet(prefix))
-		}
-	}
-	return add, replace
+// Tallies returns each peer of a lane. The map must not be changed.
+func (c *Control) Tallies(lane v1alpha1.Lane) map[wgtypes.Key]Tally {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.last[lane]
 }

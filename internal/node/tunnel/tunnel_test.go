@@ -31,7 +31,8 @@ func TestDiffTouchesOnlyWhatDiffers(t *testing.T) {
 	}{
 		{"a second pass writes nothing", peer("192.0.2.1:51900", "10.1.0.0/20"), false, ""},
 		{"a new prefix is added beside the old", peer("192.0.2.1:51900", "10.1.0.0/20", "10.2.0.0/20"), true, "10.2.0.0/20"},
-		{"a removed prefix replaces the list", peer("192.0.2.1:51900", "10.2.0.0/20"), true, "replace 10.2.0.0/20"},
+		{"a removed prefix goes with a peer made for that", peer("192.0.2.1:51900", "10.2.0.0/20"), true, "10.2.0.0/20 10.1.0.0/20 remove"},
+		{"a peer that must call first is left where it called from", map[wgtypes.Key]Peer{key: {Prefixes: ipam.Prefixes([]string{"10.1.0.0/20"})}}, false, ""},
 		{"a live peer stays where its packets come from", peer("192.0.2.2:51900", "10.1.0.0/20"), true, ""},
 		{"a silent peer is sought where it says it is", peer("192.0.2.2:51900", "10.1.0.0/20"), false, "192.0.2.2:51900"},
 		{"a peer that is not wanted is removed", nil, true, "remove"},

@@ -2,11 +2,12 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"net/netip"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/skein-project/skein/api/v1alpha1"
 	"github.com/skein-project/skein/internal/ipam"
@@ -39,8 +40,8 @@ func (n Node) Up() bool {
 	})
 }
 
-// lane returns the node's end of a lane.
-func (n Node) lane(lane v1alpha1.Lane) (v1alpha1.LaneEndpoint, bool) {
+// End returns the node's end of a lane.
+func (n Node) End(lane v1alpha1.Lane) (v1alpha1.LaneEndpoint, bool) {
 	if n.Report != nil {
 		for _, end := range n.Report.Spec.Lanes {
 			if end.Lane == lane {
@@ -51,55 +52,36 @@ func (n Node) lane(lane v1alpha1.Lane) (v1alpha1.LaneEndpoint, bool) {
 	return v1alpha1.LaneEndpoint{}, false
 }
 
-// GatewayNodes gives each lane that any node has a gateway. A move needs the
-// hub to tell other clusters, so the holder stays unless it is down and another is not.
-func GatewayNodes(current []v1alpha1.GatewayNode, nodes []Node) (chosen []v1alpha1.GatewayNode) {
-	for lane := range v1alpha1.Lane(2) {
-		best, bestRank := "", -1
-		for _, n := range nodes {
-			if _, ok := n.lane(lane); !ok {
-				continue
+// Lane returns what the node's agent says of a lane, which is blank if it says nothing.
+func (n Node) Lane(lane v1alpha1.Lane) v1alpha1.NodeLane {
+	if n.Report != nil {
+		for _, status := range n.Report.Status.Lanes {
+			if status.Lane == lane {
+				return status
 			}
-			rank := 0
-			for _, merit := range []bool{ // weightiest first
-				n.Up(),
-				slices.Contains(current, v1alpha1.GatewayNode{Lane: lane, Node: n.Name}),
-				meta.IsStatusConditionTrue(n.Report.Status.Conditions, v1alpha1.ConditionReady),
-				n.externalAddress().IsValid(),
-			} {
-				if rank *= 2; merit {
-					rank++
-				}
-			}
-			if rank > bestRank {
-				best, bestRank = n.Name, rank
-			}
-		}
-		if best != "" {
-			chosen = append(chosen, v1alpha1.GatewayNode{Lane: lane, Node: best})
 		}
 	}
-	return chosen
+	return v1alpha1.NodeLane{}
 }
 
-// Gateways says where other clusters reach the gateway nodes: at their external addresses, if they have any.
-func Gateways(chosen []v1alpha1.GatewayNode, nodes []Node) (ends []v1alpha1.LaneEndpoint) {
-	for _, g := range chosen {
-		for _, n := range nodes {
-			end, ok := n.lane(g.Lane)
-			if !ok || n.Name != g.Node {
-				continue
-			}
-			if internal, err := netip.ParseAddrPort(end.Endpoint); err == nil && n.externalAddress().IsValid() {
-				end.Endpoint = netip.AddrPortFrom(n.externalAddress(), internal.Port()).String()
-			}
-			ends = append(ends, end)
-		}
+// AnnotatedAddress returns the address in the node's annotation, which is invalid if there is none.
+func (n Node) AnnotatedAddress() (netip.Addr, error) {
+	text := strings.TrimSpace(n.Annotations[v1alpha1.AnnotationExternalAddress])
+	if text == "" {
+		return netip.Addr{}, nil
 	}
-	return ends
+	addr, err := netip.ParseAddr(text)
+	if err != nil || !addr.IsGlobalUnicast() || addr.Zone() != "" {
+		return netip.Addr{}, fmt.Errorf("the annotation %s of node %s is %q; set it to an IP address that other clusters can reach", v1alpha1.AnnotationExternalAddress, n.Name, text)
+	}
+	return addr.Unmap(), nil
 }
 
+// externalAddress is the one in the node's annotation, or else its external IPv4 address.
 func (n Node) externalAddress() netip.Addr {
+	if addr, _ := n.AnnotatedAddress(); addr.IsValid() {
+		return addr
+	}
 	for _, a := range n.Status.Addresses {
 		if addr, err := netip.ParseAddr(a.Address); err == nil && addr.Is4() && a.Type == corev1.NodeExternalIP {
 			return addr

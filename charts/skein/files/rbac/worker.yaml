@@ -125,6 +125,18 @@ rules:
   - get
   - patch
 - apiGroups:
+  - ""
+  resourceNames:
+  - skein-lane-0
+  - skein-lane-1
+  resources:
+  - services
+  verbs:
+  - create
+  - delete
+  - get
+  - patch
+- apiGroups:
   - skein.dev
   resources:
   - workerorders
