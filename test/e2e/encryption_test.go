@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"net/netip"
 	"slices"
 	"strings"
 	"testing"
@@ -17,9 +18,9 @@ func TestNoPlainTextPassesBetweenClusters(t *testing.T) {
 	web := lab.West.ExportEcho(slice, "web")
 	site := lab.East.Publish(web)
 	site.AwaitAnswers(web)
-	east, west := lab.East.TunnelAddress(), lab.West.TunnelAddress()
+	east, west := lab.East.TunnelAddresses(), lab.West.TunnelAddresses()
 
-	// The backend echoes the path. Its length sets both packets apart from WireGuard's keepalives.
+	// The backend echoes the path. Its length sets both packets apart from the tunnels' own.
 	marker := harness.Unique("marker")
 	path := "/" + marker + strings.Repeat("x", 700)
 	capture := lab.StartCapture()
@@ -35,10 +36,15 @@ func TestNoPlainTextPassesBetweenClusters(t *testing.T) {
 			t.Errorf("a node of west sent or received plain text: %v", p)
 		}
 	}
-	if !slices.ContainsFunc(atWest, func(p harness.Packet) bool { return p.From == east && p.To == west && p.CarriesWireGuard(len(path)) }) {
+	tunnelled := func(from, to []netip.Addr) bool {
+		return slices.ContainsFunc(atWest, func(p harness.Packet) bool {
+			return slices.Contains(from, p.From) && slices.Contains(to, p.To) && p.CarriesWireGuard(len(path))
+		})
+	}
+	if !tunnelled(east, west) {
 		t.Errorf("no WireGuard packet from %s to %s could hold the request", east, west)
 	}
-	if !slices.ContainsFunc(atWest, func(p harness.Packet) bool { return p.From == west && p.To == east && p.CarriesWireGuard(len(path)) }) {
+	if !tunnelled(west, east) {
 		t.Errorf("no WireGuard packet from %s to %s could hold the answer", west, east)
 	}
 }

@@ -16,8 +16,6 @@ import (
 	"strings"
 	"sync"
 	"syscall"
-
-	corev1 "k8s.io/api/core/v1"
 )
 
 // Capture is tcpdump on the bridge that carries every packet between the lab's nodes.
@@ -28,7 +26,7 @@ type Capture struct {
 	stop          func() error
 }
 
-// Packet is an IPv4 packet in an Ethernet frame.
+// Packet is an IP packet in an Ethernet frame.
 type Packet struct {
 	FromMAC, ToMAC net.HardwareAddr
 	From, To       netip.Addr
@@ -65,7 +63,7 @@ func (l *Lab) StartCapture() *Capture {
 	defer log.Close()
 
 	// Debian's tcpdump would switch to a user of its own, which the machine need not have.
-	cmd := exec.Command("tcpdump", "-i", c.bridge.Name, "-Z", "root", "-n", "-U", "-B", "65536", "-w", "-", "ip")
+	cmd := exec.Command("tcpdump", "-i", c.bridge.Name, "-Z", "root", "-n", "-U", "-B", "65536", "-w", "-", "ip or ip6")
 	cmd.Stdout, cmd.Stderr = pcap, log
 	l.Must(cmd.Start())
 	c.stop = sync.OnceValue(func() error {
@@ -105,12 +103,8 @@ func (c *Capture) StopAndSelect(cluster *Cluster) []Packet {
 	c.lab.Must(c.logged("\n0 packets dropped by kernel"))
 
 	nodes := map[netip.Addr]bool{}
-	for _, node := range cluster.Nodes() {
-		for _, address := range node.Status.Addresses {
-			if address.Type == corev1.NodeInternalIP {
-				nodes[netip.MustParseAddr(address.Address)] = true
-			}
-		}
+	for _, address := range cluster.nodeAddresses() {
+		nodes[netip.MustParseAddr(address)] = true
 	}
 	packets, macs := c.packets(), map[string]bool{}
 	for _, p := range packets {
@@ -124,7 +118,7 @@ func (c *Capture) StopAndSelect(cluster *Cluster) []Packet {
 // packets parses the whole records written so far; pcap-savefile(5) has the format.
 func (c *Capture) packets() []Packet {
 	c.lab.t.Helper()
-	const fileHeader, recordHeader, ethernetHeader, minIPHeader = 24, 16, 14, 20
+	const fileHeader, recordHeader = 24, 16
 	data, err := os.ReadFile(c.pcap)
 	c.lab.Must(err)
 	var packets []Packet
@@ -133,17 +127,26 @@ func (c *Capture) packets() []Packet {
 		if end > len(data) {
 			break
 		}
-		frame := data[recordHeader:end]
-		data = data[end:]
-		if len(frame) < ethernetHeader+minIPHeader {
-			continue
+		if p, ok := parseFrame(data[recordHeader:end]); ok {
+			packets = append(packets, p)
 		}
-		ip := frame[ethernetHeader:]
-		packets = append(packets, Packet{
-			ToMAC: frame[0:6], FromMAC: frame[6:12],
-			From: netip.AddrFrom4([4]byte(ip[12:])), To: netip.AddrFrom4([4]byte(ip[16:])),
-			Protocol: ip[9], Payload: ip[min(len(ip), int(ip[0]&0x0f)*4):],
-		})
+		data = data[end:]
 	}
 	return packets
+}
+
+func parseFrame(frame []byte) (p Packet, ok bool) {
+	const ethernetHeader, ipv4Header, ipv6Header = 14, 20, 40
+	switch ip := frame[min(len(frame), ethernetHeader):]; {
+	case len(ip) >= ipv4Header && ip[0]>>4 == 4:
+		p.From, p.To = netip.AddrFrom4([4]byte(ip[12:])), netip.AddrFrom4([4]byte(ip[16:]))
+		p.Protocol, p.Payload = ip[9], ip[min(len(ip), int(ip[0]&0x0f)*4):]
+	case len(ip) >= ipv6Header && ip[0]>>4 == 6:
+		p.From, p.To = netip.AddrFrom16([16]byte(ip[8:])), netip.AddrFrom16([16]byte(ip[24:]))
+		p.Protocol, p.Payload = ip[6], ip[ipv6Header:]
+	default:
+		return p, false
+	}
+	p.ToMAC, p.FromMAC = frame[0:6], frame[6:12]
+	return p, true
 }

@@ -3,8 +3,6 @@
 package harness
 
 import (
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -51,27 +49,18 @@ func (l *Lab) Heal(name string) {
 	l.MustRun("skein", "lab", "heal", name)
 }
 
-// GatewayNode returns the node through which other clusters are reached.
-func (c *Cluster) GatewayNode() string {
-	c.lab.t.Helper()
-	index := orders()
-	c.AwaitObject(index, "to name a gateway node", func() bool { return len(index.Status.GatewayNodes) > 0 })
-	return index.Status.GatewayNodes[0].Node
-}
-
-// OtherNode returns a node that is not the gateway. The cluster must have two.
-func (c *Cluster) OtherNode() string {
-	c.lab.t.Helper()
-	gateway := c.GatewayNode()
-	return slices.DeleteFunc(c.Nodes(), func(n corev1.Node) bool { return n.Name == gateway })[0].Name
-}
-
-// Drain moves Skein's Deployments and CoreDNS off a node, and leaves all other pods there.
-func (c *Cluster) Drain(node string) {
+// Cordon cordons a node until the story ends.
+func (c *Cluster) Cordon(node string) {
 	lab := c.lab
 	lab.t.Helper()
 	lab.Finally(func() { lab.MustRun("kubectl", "--context", c.Context, "uncordon", node) })
 	lab.MustRun("kubectl", "--context", c.Context, "cordon", node)
+}
+
+// Drain moves Skein's Deployments and CoreDNS off a node, and leaves all other pods there.
+func (c *Cluster) Drain(node string) {
+	c.lab.t.Helper()
+	c.Cordon(node)
 	for _, pod := range c.podsOn(node) {
 		owner := metav1.GetControllerOf(&pod)
 		if owner != nil && owner.Kind == "ReplicaSet" && (pod.Namespace == v1alpha1.SystemNamespace || pod.Namespace == metav1.NamespaceSystem) {

@@ -87,6 +87,11 @@ func UseLab(t *testing.T) *Lab {
 // Clusters returns all three.
 func (l *Lab) Clusters() []*Cluster { return []*Cluster{l.East, l.West, l.North} }
 
+// Peers returns the other two.
+func (c *Cluster) Peers() []*Cluster {
+	return slices.DeleteFunc(c.lab.Clusters(), func(other *Cluster) bool { return other == c })
+}
+
 // Must fails the story on an error.
 func (l *Lab) Must(err error) {
 	l.t.Helper()
@@ -108,6 +113,14 @@ func (l *Lab) Await(what string, check func() error) {
 		<-tick.C
 	}
 	l.t.Logf("%4.1fs for %s", time.Since(start).Seconds(), what)
+}
+
+// Throughout polls for a while, and fails the story as soon as check does.
+func (l *Lab) Throughout(period time.Duration, check func() error) {
+	l.t.Helper()
+	for end, tick := time.Now().Add(period), time.Tick(250*time.Millisecond); time.Now().Before(end); <-tick {
+		l.Must(check())
+	}
 }
 
 // Within fails the story if some steps take longer than a limit.
@@ -147,6 +160,7 @@ func (l *Lab) diagnose() {
 		ctx, cancel := context.WithTimeout(l.ctx, 10*time.Second) // the cluster may be off
 		for _, command := range [][]string{
 			{"skein", "status"},
+			{"kubectl", "get", "workerslicegateways", "-n", v1alpha1.SystemNamespace},
 			{"kubectl", "get", "pods", "--all-namespaces", "-o", "wide", "--field-selector", "status.phase!=Succeeded"},
 			{"kubectl", "logs", "-n", v1alpha1.SystemNamespace, "-l", "app.kubernetes.io/name=skein", "--prefix", "--tail", "10", "--ignore-errors"},
 		} {

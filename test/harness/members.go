@@ -76,6 +76,14 @@ func (c *Cluster) NoteInstallation() (reinstall func(off ...string)) {
 	}
 }
 
+// SetValue upgrades Skein with one of the chart's values changed.
+func (c *Cluster) SetValue(setting string) {
+	c.lab.t.Helper()
+	deployment := operator()
+	c.lab.Must(c.Reload(deployment))
+	c.lab.MustRun("skein", "install", "--context", c.Context, "--image", deployment.Spec.Template.Spec.Containers[0].Image, "--set", setting, "--timeout", patience.String())
+}
+
 // Reapply makes those objects that are missing, as from manifests: with nothing of their former lives.
 func (c *Cluster) Reapply(objects ...client.Object) {
 	c.lab.t.Helper()
@@ -107,12 +115,7 @@ func (l *Lab) AwaitHealthy() {
 
 func (c *Cluster) healthy() error {
 	ctx := c.lab.ctx
-	errs := []error{c.lab.East.Ready(ctx, Registration(c.Context)), c.Ready(ctx, orders())}
-	for _, peer := range c.lab.Clusters() {
-		if peer != c {
-			errs = append(errs, c.Ready(ctx, Tunnel(peer.Context)))
-		}
-	}
+	errs := []error{c.lab.East.Ready(ctx, Registration(c.Context)), c.Ready(ctx, orders()), c.lanesAtRest()}
 	var pods corev1.PodList
 	errs = append(errs, c.List(ctx, &pods, client.InNamespace(v1alpha1.SystemNamespace)))
 	for _, pod := range pods.Items {

@@ -35,8 +35,13 @@ func (l *Lab) Partition(a, b *Cluster) (undo func()) {
 // ranges returns the set of a cluster's machines and load balancers.
 func (c *Cluster) ranges() string {
 	c.lab.t.Helper()
-	number := netip.MustParseAddr(c.nodeAddresses()[0]).As4()[2]
-	return fmt.Sprintf("{ 198.18.%d.0/24, 198.19.%[1]d.0/24 }", number)
+	return fmt.Sprintf("{ 198.18.%d.0/24, 198.19.%[1]d.0/24 }", c.number())
+}
+
+// number is the cluster's place in the lab's address plan.
+func (c *Cluster) number() byte {
+	c.lab.t.Helper()
+	return netip.MustParseAddr(c.nodeAddresses()[0]).As4()[2]
 }
 
 // NarrowPath puts a router with a small MTU between two clusters. It fragments
@@ -55,12 +60,17 @@ func (l *Lab) NarrowPath(a, b *Cluster, mtu int, blockICMP bool) {
 	if blockICMP {
 		l.filter("ip", "type filter hook output priority 0; icmp type destination-unreachable icmp code frag-needed drop")
 	}
-	// A frame that is addressed to the bridge itself is routed, not switched.
+	l.filter("bridge", fmt.Sprintf(`type filter hook prerouting priority 0
+		ip saddr %[1]s ip daddr %[2]s %[3]s
+		ip saddr %[2]s ip daddr %[1]s %[3]s`, set(a.nodeAddresses()), set(b.nodeAddresses()), l.toRouter()))
+}
+
+// toRouter returns the statements that address a frame to the bridge itself, so that it is routed, not switched.
+func (l *Lab) toRouter() string {
+	l.t.Helper()
 	link, err := net.InterfaceByName(bridge)
 	l.Must(err)
-	l.filter("bridge", fmt.Sprintf(`type filter hook prerouting priority 0
-		ip saddr %[1]s ip daddr %[2]s meta pkttype set host ether daddr set %[3]s
-		ip saddr %[2]s ip daddr %[1]s meta pkttype set host ether daddr set %[3]s`, set(a.nodeAddresses()), set(b.nodeAddresses()), link.HardwareAddr))
+	return "meta pkttype set host ether daddr set " + link.HardwareAddr.String()
 }
 
 // Swallow has the lab's router drop packets for a range in silence, as most
@@ -76,8 +86,8 @@ func (l *Lab) route(words ...string) {
 	l.Finally(func() { l.MustRun(append([]string{"ip", "route", "del"}, words...)...) })
 }
 
-// filter adds a table with one chain to the lab's router.
-func (l *Lab) filter(family, chain string) (undo func()) {
+// filter adds a table with some chains to the lab's router.
+func (l *Lab) filter(family string, chains ...string) (undo func()) {
 	l.t.Helper()
 	table := "table " + family + " " + Unique("story")
 	nft := func(script string) {
@@ -85,7 +95,11 @@ func (l *Lab) filter(family, chain string) (undo func()) {
 		_, err := run(l.ctx, script, "nft", "-f", "-")
 		l.Must(err)
 	}
-	nft(fmt.Sprintf("%s {\nchain story {\n%s\n}\n}\n", table, chain))
+	var body strings.Builder
+	for i, chain := range chains {
+		fmt.Fprintf(&body, "chain story%d {\n%s\n}\n", i, chain)
+	}
+	nft(fmt.Sprintf("%s {\n%s}\n", table, &body))
 	undo = func() { nft(fmt.Sprintf("add %[1]s\ndelete %[1]s\n", table)) } // the add lets it run twice
 	l.Finally(undo)
 	return undo
@@ -96,11 +110,16 @@ func set(addresses []string) string { return "{ " + strings.Join(addresses, ", "
 func (c *Cluster) nodeAddresses() (addresses []string) {
 	c.lab.t.Helper()
 	for _, node := range c.Nodes() {
-		for _, address := range node.Status.Addresses {
-			if address.Type == corev1.NodeInternalIP {
-				addresses = append(addresses, address.Address)
-			}
-		}
+		addresses = append(addresses, nodeAddress(&node))
 	}
 	return addresses
+}
+
+func nodeAddress(node *corev1.Node) string {
+	for _, address := range node.Status.Addresses {
+		if address.Type == corev1.NodeInternalIP {
+			return address.Address
+		}
+	}
+	return ""
 }

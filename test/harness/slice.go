@@ -136,13 +136,3 @@ func (c *Cluster) awaitSliceAddress(key client.ObjectKey) (address netip.Addr) {
 	})
 	return address
 }
-
-// TunnelAddress returns where other clusters send the cluster's WireGuard packets.
-func (c *Cluster) TunnelAddress() netip.Addr {
-	c.lab.t.Helper()
-	member := c.Member()
-	if len(member.Status.Gateways) == 0 {
-		c.lab.t.Fatalf("the hub knows no gateway of %s", c.Context)
-	}
-	return netip.MustParseAddrPort(member.Status.Gateways[0].Endpoint).Addr()
-}

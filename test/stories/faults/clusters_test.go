@@ -122,6 +122,8 @@ func TestAClusterThatIsGoneIsRemoved(t *testing.T) {
 	slice := lab.NewSliceWith(`clusters: ["*"]`, "gone", lab.West, lab.North)
 	web := lab.North.ExportEcho(slice, "web")
 	web.ImportAddress(lab.West)
+	store, outcast := lab.West.ExportEcho(slice, "store").PodAddress(), lab.North.StartTools(slice.Namespace)
+	outcast.AwaitConnect(store)
 	member := lab.North.Member()
 	namespace := &corev1.Namespace{ObjectMeta: harness.Named("", member.Status.Namespace)}
 	lab.Finally(func() {
@@ -129,12 +131,14 @@ func TestAClusterThatIsGoneIsRemoved(t *testing.T) {
 		lab.North.Join()
 	})
 
-	lab.Cut("north")
+	lab.KeepFromHub(lab.North) // so it keeps its keys, and goes on sending
 	lab.East.Remove(member)
 
 	// Its peers drop it at once, while the hub waits for its last word.
 	lab.West.AwaitGone(harness.Tunnel("north"))
 	lab.West.AwaitGone(web.Import())
+	outcast.MustNotConnect(store)
+	lab.North.AwaitPaths(lab.West, down, down)
 	lab.MustRun("skein", "leave", "north", "--gone", "--project", harness.Project, "--hub-context", "east")
 	lab.East.AwaitGone(member)
 	lab.East.AwaitGone(namespace)
@@ -144,7 +148,7 @@ func TestAClusterThatIsGoneIsRemoved(t *testing.T) {
 // leftovers prints what Skein keeps on a node.
 const leftovers = `
 	for f in /host/run/netns/skein-* /host/run/skein/wireguard/* /host/var/lib/skein/*; do [ ! -e "$f" ] || echo "$f"; done
-	ss -Huan 'sport = :51900'`
+	ss -Huan 'sport = :51900 or sport = :51901'`
 
 func TestLeaveAndUninstallFinishWithAPeerAndANodeAway(t *testing.T) {
 	lab := useLab(t)
@@ -154,7 +158,7 @@ func TestLeaveAndUninstallFinishWithAPeerAndANodeAway(t *testing.T) {
 	living, dead := west.GatewayNode(), west.OtherNode()
 	shopper, host := west.StartToolsOn(slice.Namespace, living), west.StartHostTools(living)
 	shopper.AwaitAnswers(web)
-	if found := host.MustExec("sh", "-c", leftovers); !strings.Contains(found, "skein-router") || !strings.Contains(found, "51900") {
+	if found := host.MustExec("sh", "-c", leftovers); !strings.Contains(found, "skein-router") || !strings.Contains(found, "51900") || !strings.Contains(found, "51901") {
 		t.Fatalf("the search for leftovers does not find a running Skein, only %q", found)
 	}
 	reinstall := west.NoteInstallation()

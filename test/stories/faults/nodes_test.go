@@ -3,10 +3,13 @@
 package faults
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/skein-project/skein/api/v1alpha1"
@@ -23,10 +26,10 @@ func TestANodeReboots(t *testing.T) {
 	address := web.PodAddress()
 
 	lab.Stop(gateway)
-	lab.North.AwaitNotReady(harness.Tunnel("west"), "")
+	lab.North.AwaitPaths(lab.West, down, up)
 	lab.Start(gateway)
 
-	lab.North.AwaitReady(harness.Tunnel("west"))
+	lab.North.AwaitPaths(lab.West, up, up)
 	shopper.AwaitConnect(address) // the node had it on its disk
 	shopper.AwaitAnswers(web)
 }
@@ -65,6 +68,42 @@ func TestADeletedNodesAddressesComeBack(t *testing.T) {
 		return order.Status.Pieces.Held[holder] == nil && slices.Contains(order.Status.Pieces.Freed, piece)
 	})
 	shopper.AwaitAnswers(web)
+}
+
+func TestATaintHoldsPodsUntilTheAgentIsReady(t *testing.T) {
+	lab := useLab(t)
+	north := lab.North
+	slice := lab.NewSlice("taint", lab.West, north)
+	web := lab.West.ExportEcho(slice, "web")
+	lab.Finally(func() { north.SetValue("node.startupTaint=false") })
+	north.SetValue("node.startupTaint=true")
+
+	// A new node has the taint, and no agent has reported from it.
+	node, agents := north.Nodes()[0].Name, &appsv1.DaemonSet{ObjectMeta: harness.Named(v1alpha1.SystemNamespace, "skein-node")}
+	keepAgentsTo := func(os string) {
+		north.Edit(agents, "spec: {template: {spec: {nodeSelector: {"+corev1.LabelOSStable+": "+os+"}}}}")
+	}
+	lab.Finally(func() { keepAgentsTo("linux") })
+	keepAgentsTo("none")
+	for _, agent := range north.SystemPods("node") {
+		north.AwaitGone(&agent)
+	}
+	north.Remove(&v1alpha1.SliceNode{ObjectMeta: harness.Named("", node)})
+	lab.Finally(func() { north.Edit(&corev1.Node{ObjectMeta: harness.Named("", node)}, "spec: {taints: null}") })
+	lab.MustRun("kubectl", "--context", "north", "taint", "node", node, v1alpha1.TaintAgentNotReady+":NoSchedule")
+
+	pod := harness.ScriptPod(slice.Namespace, "early", "", fmt.Sprintf("until socat -u OPEN:/dev/null TCP4:%s,connect-timeout=1; do sleep 0.2; done", web.PodAddress()))
+	pod.Spec.RestartPolicy = corev1.RestartPolicyNever
+	north.MustCreate(pod)
+	lab.Throughout(3*time.Second, func() error {
+		if err := north.Reload(pod); err != nil || pod.Spec.NodeName == "" {
+			return err
+		}
+		return errors.New("the pod was given a node that has no agent")
+	})
+
+	keepAgentsTo("linux")
+	north.AwaitObject(pod, "to run and connect", func() bool { return pod.Status.Phase == corev1.PodSucceeded })
 }
 
 func TestAHundredPodsConnectAsTheirFirstAct(t *testing.T) {
