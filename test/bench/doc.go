@@ -3,5 +3,5 @@
 //
 // A benchmark is a function that fills a table, listed in main_test.go, in files that start
 // with its name. It runs in a network namespace of its own, so it may listen on any port and
-// can reach nothing else.
+// can reach nothing else. The tunnel benchmark alone runs on the lab's network.
 package bench

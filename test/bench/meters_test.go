@@ -37,6 +37,19 @@ func (p process) cpu(t *testing.T) (total time.Duration) {
 	return total
 }
 
+// childrenCPU returns the time that the process's ended children spent running, to the nearest 10 ms.
+func (p process) childrenCPU(t *testing.T) time.Duration {
+	t.Helper()
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p))
+	testenv.Must(t, err)
+	_, rest, _ := strings.Cut(string(text), ") ")
+	fields := strings.Fields(rest) // from the third of proc_pid_stat(5)
+	var user, system time.Duration
+	_, err = fmt.Sscan(fields[16-3]+" "+fields[17-3], &user, &system)
+	testenv.Must(t, err)
+	return (user + system) * 10 * time.Millisecond
+}
+
 // peakMegabytes returns the most memory that the process has had resident.
 func (p process) peakMegabytes(t *testing.T) float64 {
 	t.Helper()

@@ -32,10 +32,15 @@ func startSkeind(t *testing.T, env []string, args ...string) (p process, stop fu
 
 // start runs a command until stop, or the test's end.
 func start(t *testing.T, cmd *exec.Cmd) (p process, stop func()) {
+	return startBy(t, cmd, cmd.Start)
+}
+
+// startBy is start with a stand-in for cmd.Start.
+func startBy(t *testing.T, cmd *exec.Cmd, begin func() error) (p process, stop func()) {
 	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
 	testenv.Must(t, err)
 	cmd.Stdout, cmd.Stderr = log, log
-	testenv.Must(t, cmd.Start())
+	testenv.Must(t, begin())
 	stop = sync.OnceFunc(func() {
 		_ = cmd.Process.Signal(syscall.SIGTERM) // at the test's end, it has been killed already
 		_ = cmd.Wait()
