@@ -220,7 +220,11 @@ func (a *agent) setLanes(snap snapshot, lanes lanePlans, shares qos.State) (stat
 		if errors.Is(err, tunnel.ErrNoDevice) {
 			continue
 		}
-		if errs = append(errs, err, qos.Set(a.router.Namespace(), lane, shares)); err == nil {
+		var own qos.State
+		if snap.gateway(lane).Node == snap.node {
+			own = shares
+		}
+		if errs = append(errs, err, qos.Set(a.router.Namespace(), lane, own)); err == nil {
 			status = append(status, snap.laneStatus(lane, a.disk.Rotations[lane]))
 		}
 	}

@@ -131,6 +131,26 @@ func TestWorker(t *testing.T) {
 		})
 	})
 
+	t.Run("a lane gets a load balancer for as long as the Cluster asks", func(t *testing.T) {
+		service := &corev1.Service{ObjectMeta: localMeta("skein-lane-0")}
+		endpoints := &discoveryv1.EndpointSlice{ObjectMeta: localMeta("skein-lane-0")}
+		env.MustEdit(t, index, func() {
+			index.Spec.Gateway = v1alpha1.ClusterGateway{Expose: v1alpha1.ExposeLoadBalancer, ServiceAnnotations: map[string]string{"cloud.test/internal": "true"}}
+		})
+		env.AwaitObject(t, service, func() bool { return service.Annotations["cloud.test/internal"] == "true" })
+		env.AwaitObject(t, endpoints, func() bool { return endpoints.Endpoints[0].Addresses[0] == "192.0.2.1" })
+		for want, ingress := range map[string]corev1.LoadBalancerIngress{"198.51.100.1:51900": {IP: "198.51.100.1"}, "127.0.0.1:51900": {Hostname: "localhost"}} {
+			patch := client.MergeFrom(service.DeepCopy())
+			service.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{ingress}
+			testenv.Must(t, env.Status().Patch(t.Context(), service, patch))
+			env.AwaitObject(t, report, func() bool { return report.Spec.Gateways[0].Endpoint == want })
+		}
+		env.MustEdit(t, index, func() { index.Spec.Gateway = v1alpha1.ClusterGateway{} })
+		env.AwaitGone(t, service)
+		env.AwaitGone(t, endpoints)
+		env.AwaitObject(t, report, func() bool { return slices.Equal(report.Spec.Gateways, node.Spec.Lanes) })
+	})
+
 	t.Run("an export waits for its Service, and then reaches the hub", func(t *testing.T) {
 		env.MustCreate(t, export)
 		env.AwaitObject(t, export, func() bool { return meta.IsStatusConditionFalse(export.Status.Conditions, "Valid") })

@@ -3,6 +3,7 @@ package router
 import (
 	"errors"
 	"fmt"
+	"net"
 	"net/netip"
 
 	"github.com/vishvananda/netlink"
@@ -62,7 +63,7 @@ func (r *Router) Steer(want map[netip.Prefix]Route) error {
 	tables := map[int]map[netip.Prefix]route{}
 	for lane := range v1alpha1.Lanes {
 		link, err := r.steering.LinkByName(LaneName(lane))
-		if _, missing := errors.AsType[netlink.LinkNotFoundError](err); missing {
+		if _, missing := errors.AsType[netlink.LinkNotFoundError](err); missing || err == nil && link.Attrs().Flags&net.FlagUp == 0 {
 			continue // its routes went with it
 		} else if err != nil {
 			return fmt.Errorf("find %s: %w", LaneName(lane), err)

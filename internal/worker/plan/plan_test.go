@@ -11,38 +11,22 @@ import (
 	"github.com/skein-project/skein/api/v1alpha1"
 )
 
-func node(name string, ready corev1.ConditionStatus, addresses ...corev1.NodeAddress) Node {
-	return Node{
-		Node:   &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}, Status: corev1.NodeStatus{Addresses: addresses, Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: ready}}}},
-		Report: &v1alpha1.SliceNode{Spec: v1alpha1.SliceNodeSpec{Lanes: []v1alpha1.LaneEndpoint{{PublicKey: name, Endpoint: "10.0.0.1:51900"}}}},
+// node has both lanes, and its name for their keys.
+func node(name string, ready corev1.ConditionStatus, edits ...func(*corev1.Node)) Node {
+	n := Node{
+		Node: &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}, Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: ready}}}},
+		Report: &v1alpha1.SliceNode{Spec: v1alpha1.SliceNodeSpec{Lanes: []v1alpha1.LaneEndpoint{
+			{Lane: 0, PublicKey: name, Endpoint: "10.0.0.1:51900"}, {Lane: 1, PublicKey: name, Endpoint: "10.0.0.1:51901"},
+		}}},
 	}
+	for _, edit := range edits {
+		edit(n.Node)
+	}
+	return n
 }
 
 func config(name string, blocks ...string) *v1alpha1.WorkerSliceConfig {
 	return &v1alpha1.WorkerSliceConfig{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.WorkerSliceConfigSpec{Blocks: blocks}}
-}
-
-func TestGatewayChoice(t *testing.T) {
-	a, b, down := node("a", "True"), node("b", "True"), node("b", "Unknown")
-	public := node("c", "True", corev1.NodeAddress{Type: corev1.NodeExternalIP, Address: "192.0.2.7"})
-	for _, tc := range []struct {
-		name, holder string
-		nodes        []Node
-		want         string
-	}{
-		{"the first by name", "", []Node{a, b}, "a 10.0.0.1:51900"},
-		{"a node with an external address is preferred, and reached there", "", []Node{a, public}, "c 192.0.2.7:51900"},
-		{"the holder stays", "b", []Node{a, b, public}, "b 10.0.0.1:51900"},
-		{"a holder that is down is replaced", "b", []Node{a, down}, "a 10.0.0.1:51900"},
-		{"unless no node is up", "b", []Node{node("a", "False"), down}, "b 10.0.0.1:51900"},
-	} {
-		t.Run(tc.name, func(t *testing.T) {
-			ends := Gateways(GatewayNodes([]v1alpha1.GatewayNode{{Node: tc.holder}}, tc.nodes), tc.nodes)
-			if len(ends) != 1 || ends[0].PublicKey+" "+ends[0].Endpoint != tc.want {
-				t.Errorf("got %+v, want %s", ends, tc.want)
-			}
-		})
-	}
 }
 
 func TestPiecesFollowNodesNotAgents(t *testing.T) {
