@@ -107,3 +107,5 @@ tunnel:
   port: 51900
   # The MTU of slice0: at most that of the path between nodes, less 60, or 80 over IPv6.
   mtu: 1380
+  # Use wireguard-go even on nodes whose kernel has WireGuard.
+  userspace: false

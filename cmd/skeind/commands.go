@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -25,7 +26,11 @@ import (
 	"github.com/skein-project/skein/internal/worker/coredns"
 )
 
-const defaultMTU = 1380
+const (
+	defaultMTU = 1380
+	// nodeGCPercent is low because most of an agent's heap is its cache, and the default would double that on every node.
+	nodeGCPercent = 30
+)
 
 func operatorCommand() *cobra.Command {
 	var opts operator.Options
@@ -87,6 +92,9 @@ func nodeCommand() *cobra.Command {
 			if opts.Address, err = netip.ParseAddr(address); err != nil {
 				return fmt.Errorf("--address: %w", err)
 			}
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(nodeGCPercent)
+			}
 			manager := ctrl.Options{Cache: node.Cache(opts.Name), Metrics: metricsserver.Options{BindAddress: ":8080"}}
 			return kube.Run(cmd.Context(), manager, func(mgr ctrl.Manager) error { return node.Setup(cmd.Context(), mgr, opts) })
 		},
@@ -101,14 +109,15 @@ func nodeCommand() *cobra.Command {
 }
 
 func tunnelCommand() *cobra.Command {
-	var mtu int
+	var opts tunnel.Options
 	cmd := &cobra.Command{
 		Use:   "tunnel",
 		Short: "Carry this node's WireGuard packets",
 		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return tunnel.Run(cmd.Context(), router.Path, mtu) },
+		RunE:  func(cmd *cobra.Command, _ []string) error { return tunnel.Run(cmd.Context(), router.Path, opts) },
 	}
-	cmd.Flags().IntVar(&mtu, "mtu", defaultMTU, "the MTU of each lane's device")
+	cmd.Flags().IntVar(&opts.MTU, "mtu", defaultMTU, "the MTU of each lane's device")
+	cmd.Flags().BoolVar(&opts.Userspace, "userspace", false, "use wireguard-go even if the kernel has WireGuard")
 	return cmd
 }
 

@@ -40,6 +40,7 @@ import (
 
 const (
 	tunnelRouterEnv = "SKEIN_TEST_TUNNEL_ROUTER"
+	userspaceEnv    = "SKEIN_TEST_TUNNEL_USERSPACE"
 	testMTU         = 1380
 )
 
@@ -56,7 +57,7 @@ func TestMain(m *testing.M) {
 		_, _ = io.Copy(io.Discard, os.Stdin) // ends with the test's process
 		stop()
 	}()
-	if err := tunnel.Run(ctx, path, testMTU); err != nil {
+	if err := tunnel.Run(ctx, path, tunnel.Options{MTU: testMTU, Userspace: os.Getenv(userspaceEnv) == "true"}); err != nil {
 		fmt.Fprintln(os.Stderr, "tunnel:", err)
 	}
 }
@@ -145,6 +146,8 @@ type testNode struct {
 	dir                  string
 	wake                 chan struct{}
 	stopAgent, endTunnel func()
+	tunnelEnded          <-chan struct{}
+	userspace            bool
 
 	// These are guarded by the network's mutex.
 	address  string
@@ -166,13 +169,15 @@ func needNamespaces(t *testing.T) {
 	})
 }
 
-func newNetwork(t *testing.T) *network {
+// newNetwork uses wireguard-go, whatever the host has, except in the clusters named.
+func newNetwork(t *testing.T, inKernel ...string) *network {
 	t.Helper()
 	needNamespaces(t)
 	w := &network{internet: newNetns(t), edit: func(string, *snapshot) {}}
 	testenv.Must(t, w.internet.do(func() error { return os.WriteFile("/proc/sys/net/ipv4/ip_forward", []byte("1"), 0) }))
 	w.e1, w.e2, w.w1 = w.newNode(t, "east", "e1", 1), w.newNode(t, "east", "e2", 2), w.newNode(t, "west", "w1", 3)
 	for _, n := range w.nodes() {
+		n.userspace = !slices.Contains(inKernel, n.cluster)
 		n.startAgent(t)
 		n.startTunnel(t)
 		t.Cleanup(func() {
@@ -246,11 +251,20 @@ func (n *testNode) onHost(f func() error) error {
 
 func (n *testNode) startTunnel(t *testing.T) {
 	cmd := exec.Command(os.Args[0])
-	cmd.Env, cmd.Stderr = append(os.Environ(), tunnelRouterEnv+"="+string(n.router())), os.Stderr
+	cmd.Env, cmd.Stderr = append(os.Environ(), tunnelRouterEnv+"="+string(n.router()), fmt.Sprint(userspaceEnv, "=", n.userspace)), os.Stderr
 	stdin, err := cmd.StdinPipe()
 	testenv.Must(t, err)
 	testenv.Must(t, n.onHost(cmd.Start))
-	n.endTunnel = sync.OnceFunc(func() { testenv.Must(t, errors.Join(stdin.Close(), cmd.Wait())) })
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		err = cmd.Wait()
+	}()
+	n.tunnelEnded, n.endTunnel = ended, func() {
+		stdin.Close()
+		<-ended
+		testenv.Must(t, err)
+	}
 }
 
 // startAgent runs passes at the pace that the controller would.

@@ -73,7 +73,7 @@ spec:
       containers:
         - name: tunnel
           image: {{ include "skein.image" . }}
-          args: [tunnel, --mtu={{ .Values.tunnel.mtu | int }}]
+          args: [tunnel, --mtu={{ .Values.tunnel.mtu | int }}{{ if .Values.tunnel.userspace }}, --userspace{{ end }}]
           resources:
             requests: {cpu: 100m, memory: 48Mi}
           # It opens /dev/net/tun inside the router's network namespace.

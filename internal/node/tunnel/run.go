@@ -20,9 +20,16 @@ import (
 	"github.com/skein-project/skein/internal/node/router"
 )
 
+// Options are the same for every lane.
+type Options struct {
+	MTU int
+	// Userspace picks wireguard-go even if the kernel has WireGuard.
+	Userspace bool
+}
+
 // Run keeps every lane's device until ctx ends: the kernel's if it has WireGuard, and otherwise
 // wireguard-go's. Each device sits in the router, and its UDP socket in the namespace of this process.
-func Run(ctx context.Context, routerPath string, mtu int) error {
+func Run(ctx context.Context, routerPath string, opts Options) error {
 	log.FromContext(ctx).Info("Waiting for the node agent to make the router")
 	var ns router.Namespace
 	err := wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(context.Context) (done bool, err error) {
@@ -41,16 +48,23 @@ func Run(ctx context.Context, routerPath string, mtu int) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for lane := range v1alpha1.Lanes {
 		group.Go(func() error {
-			if err := runInKernel(ctx, ns, router.LaneName(lane), mtu); !errors.Is(err, errNoKernel) {
-				return err
+			name := router.LaneName(lane)
+			if !opts.Userspace {
+				if err := runInKernel(ctx, ns, name, opts.MTU); !errors.Is(err, errNoKernel) {
+					return err
+				}
+				log.FromContext(ctx).Info("The kernel has no WireGuard", "device", name)
 			}
-			return runInProcess(ctx, ns, router.LaneName(lane), mtu)
+			return runInProcess(ctx, ns, name, opts.MTU)
 		})
 	}
 	return group.Wait()
 }
 
 func runInProcess(ctx context.Context, ns router.Namespace, name string, mtu int) error {
+	if err := removeKernelDevice(ns, name); err != nil {
+		return err
+	}
 	logger := log.FromContext(ctx).WithValues("device", name)
 	var wg *device.Device
 	err := ns.Do(func() error {
@@ -100,7 +114,7 @@ func runInProcess(ctx context.Context, ns router.Namespace, name string, mtu int
 		}
 	}()
 
-	logger.Info("Carrying packets with wireguard-go, because the kernel has no WireGuard")
+	logger.Info("Carrying packets with wireguard-go")
 	select {
 	case <-ctx.Done():
 		return nil
