@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e, stories, bench]
+  build-tags: [e2e, stories, bench, kernel]
   allow-serial-runners: true
 linters:
   default: standard

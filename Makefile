@@ -23,7 +23,7 @@ rbac.solver := ./internal/dns/solver
 rbac.search := ./internal/discovery/search;./internal/discovery/identity
 rbac.announce := ./internal/discovery/announce;./internal/discovery/identity
 
-.PHONY: help machine demo build test unit e2e stories conformance bench verify lint generate generate-api
+.PHONY: help machine demo build test unit e2e stories kernel conformance bench verify lint generate generate-api
 
 help: ## list the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 14
@@ -64,6 +64,11 @@ stories: machine build ## run the lab stories that are too slow for `make test`;
 		go test -tags stories -count=1 -timeout 40m -v -run '$(RUN)' ./test/stories/faults
 	go test -tags stories -count=1 -timeout 40m -v -run '$(RUN)' ./test/stories
 
+kernel: build ## test the tunnels on kernel WireGuard, in an emulated machine
+	bin/skein lab setup kernel
+	go build -o out/vm ./internal/lab/vm
+	go test -C internal/node -tags kernel -exec "'$(CURDIR)/out/vm'" -count=1 -timeout 15m -v -run '^TestKernel$$'
+
 # A suite is a module in test/conformance, with a script that runs its test binary.
 SUITES := $(patsubst test/conformance/%/run,%,$(wildcard test/conformance/*/run))
 
@@ -84,7 +89,7 @@ bench: $(if $(filter tunnel agent,$(BENCH)),machine) build ## measure Skein besi
 	@$(if $(filter tunnel,$(BENCH)),$(in-lab)) go test -C test/bench -tags bench -timeout 30m -v -args -name='$(BENCH)' $(BENCHFLAGS)
 
 verify: build lint ## lint, vet, and check that generated files are up to date
-	go vet -tags e2e,stories,bench ./...
+	go vet -tags e2e,stories,bench,kernel ./...
 	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/skein
 	GOOS=windows GOARCH=amd64 go build -o /dev/null ./cmd/skein
 	bin/skein lab setup lint

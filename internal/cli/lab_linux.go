@@ -164,7 +164,7 @@ func newLabDownCommand() *cobra.Command {
 
 func newLabSetupCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "setup [lint|test|lab|bench]...",
+		Use:   "setup [lint|test|lab|bench|kernel]...",
 		Short: "Fetch and build tools into the cache directory",
 		Long: `Fetch and build the named groups of tools, or all, into the cache directory.
 This needs no root. "skein lab up" does it by itself.`,

@@ -35,14 +35,15 @@ type Group string
 
 // The groups. Each includes what it shares with another.
 const (
-	Lint  Group = "lint"  // luacheck
-	Test  Group = "test"  // an API server, BIND, nginx and clients, for tests on the host
-	Lab   Group = "lab"   // all that the lab's machines and images are made of
-	Bench Group = "bench" // Traefik, wireguard-go and OpenVPN: the baselines that benchmarks need beside Test
+	Lint   Group = "lint"   // luacheck
+	Test   Group = "test"   // an API server, BIND, nginx and clients, for tests on the host
+	Lab    Group = "lab"    // all that the lab's machines and images are made of
+	Bench  Group = "bench"  // Traefik, wireguard-go and OpenVPN: the baselines that benchmarks need beside Test
+	Kernel Group = "kernel" // QEMU and Debian's kernel, for tests that need more than the host's kernel has
 )
 
 // Groups returns every group.
-func Groups() []Group { return []Group{Lint, Test, Lab, Bench} }
+func Groups() []Group { return []Group{Lint, Test, Lab, Bench, Kernel} }
 
 // In reports whether g is among the chosen groups. To choose none is to choose all.
 func (g Group) In(chosen []Group) bool { return len(chosen) == 0 || slices.Contains(chosen, g) }
@@ -93,6 +94,7 @@ func tools(box *Box, source string) ([]tool, error) {
 		box.hostTool("host", "etcd, BIND and network tools", hostRoot(), hostPrograms(), Test, Lab),
 		box.powerDNSTool(),
 		wireGuard, box.openVPNTool(),
+		box.qemuTool(), box.guestTool(),
 		box.hostTool("lint", "luacheck", lintRoot(), lintPrograms(), Lint),
 	}, nil
 }
