@@ -223,7 +223,7 @@ func (w *network) checkShaping(t *testing.T) {
 	if link := w.e1.router().run(t, "ip link show lane0"); !strings.Contains(link, "qdisc htb") {
 		t.Errorf("the gateway's device is %s, want HTB on it", link)
 	}
-	out := w.e2.pod.listenUDP(t, 0)
+	out := w.e2.pod.listenUDP(t)
 	testenv.Await(t, func() error {
 		for range 100 {
 			_, err := out.WriteToUDP(make([]byte, 1200), &net.UDPAddr{IP: net.ParseIP(w1Pod), Port: 9})

@@ -37,10 +37,10 @@ func (n *testNode) publicKeys() laneKeys {
 
 func openAll(_ string, s *snapshot) { s.slices["shop"].Spec.Access = v1alpha1.AccessAll }
 
-func (n netns) listenUDP(t *testing.T, port int) (conn *net.UDPConn) {
+func (n netns) listenUDP(t *testing.T) (conn *net.UDPConn) {
 	t.Helper()
 	testenv.Must(t, n.do(func() (err error) {
-		conn, err = net.ListenUDP("udp4", &net.UDPAddr{Port: port})
+		conn, err = net.ListenUDP("udp4", nil)
 		return err
 	}))
 	t.Cleanup(func() { conn.Close() })
@@ -50,7 +50,7 @@ func (n netns) listenUDP(t *testing.T, port int) (conn *net.UDPConn) {
 // stream sends 200 numbered packets a second to a pod. mustHaveLostNone ends it.
 func stream(t *testing.T, from, to *testNode, address string) (mustHaveLostNone func()) {
 	t.Helper()
-	out, in := from.pod.listenUDP(t, 0), to.pod.listenUDP(t, 0)
+	out, in := from.pod.listenUDP(t), to.pod.listenUDP(t)
 	var sent, received atomic.Uint64
 	var ended atomic.Bool
 	go func() {
@@ -188,7 +188,7 @@ func TestAProfileMarksAndShapes(t *testing.T) {
 		return err
 	}))
 	defer raw.Close()
-	out := w.e2.pod.listenUDP(t, 0)
+	out := w.e2.pod.listenUDP(t)
 	flood := func() {
 		for range 200 {
 			_, err := out.WriteToUDP(make([]byte, 1200), &net.UDPAddr{IP: net.ParseIP(w1Pod), Port: 9})
