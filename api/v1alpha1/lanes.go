@@ -31,7 +31,7 @@ type GatewayNode struct {
 	Node string `json:"node"`
 	// Phase is empty while the lane is in use.
 	Phase LanePhase `json:"phase,omitempty"`
-	// Since is when the phase began.
+	// Since is when the phase began or, with no phase, when a drain was given up.
 	Since *metav1.MicroTime `json:"since,omitempty"`
 	// Rotation is the one that every node's key for the lane must be from.
 	Rotation string `json:"rotation,omitempty"`

@@ -71,7 +71,7 @@ type KeyRotation struct {
 	CompletedAt *metav1.Time `json:"completedAt,omitempty"`
 	// WaitingFor are the clusters that have not done the current lane. Their WorkerSliceGwRecyclers say why.
 	WaitingFor []Name `json:"waitingFor,omitempty"`
-	// Skipped are the silent clusters. Each rotates its keys when it is back.
+	// Skipped are the clusters that are silent, or took too long. Each rotates its keys when it can.
 	Skipped []Name `json:"skipped,omitempty"`
 }
 

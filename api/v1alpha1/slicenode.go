@@ -50,7 +50,7 @@ type SliceNodeStatus struct {
 // NodeLane is one lane as a node sees it.
 type NodeLane struct {
 	Lane Lane `json:"lane"`
-	// Gateway and Phase are those that the node has acted on.
+	// Gateway and Phase are those that the node has acted on. The phase is Draining only once the node has left the lane.
 	Gateway string    `json:"gateway"`
 	Phase   LanePhase `json:"phase,omitempty"`
 	// Rotation is the one that the node's key is from.

@@ -42,7 +42,7 @@ func (h *hub) rotateKeys(ctx context.Context, project *v1alpha1.Project) (reconc
 		return reconcile.Result{}, nil // the write asks for the next pass
 	}
 	if plan.Running(after) {
-		return reconcile.Result{}, nil
+		return reconcile.Result{RequeueAfter: plan.RotationDeadline(after).Sub(now)}, nil
 	}
 	return reconcile.Result{RequeueAfter: plan.RotationDue(project).Sub(now)}, nil
 }
@@ -65,7 +65,7 @@ func (h *hub) announceRotation(project *v1alpha1.Project, before, after *v1alpha
 		h.recorder.Eventf(project, nil, corev1.EventTypeNormal, "RotationStarted", "Rotate", "key rotation %s has started", id)
 	case plan.Running(before) && !plan.Running(after):
 		h.recorder.Eventf(project, nil, corev1.EventTypeNormal, "RotationCompleted", "Rotate", "key rotation %s is complete", id)
-		h.announce(project, "RotationSkipped", "silent clusters rotate their keys when they are back", after.Skipped)
+		h.announce(project, "RotationSkipped", "clusters were skipped, and rotate their keys when they can", after.Skipped)
 	}
 }
 

@@ -148,8 +148,10 @@ func (a *agent) apply(ctx context.Context, snap snapshot, sandboxes map[string]a
 	if attached == nil {
 		return false, routerErr
 	}
-	a.importer = imports
-	laneStatus, laneErr := a.setLanes(snap, lanes, shares)
+	if a.importer = imports; steerErr != nil {
+		chosen = nil
+	}
+	laneStatus, laneErr := a.setLanes(snap, lanes, shares, chosen)
 	errs := []error{steerErr, routerErr, laneErr}
 
 	// A pod stays held while it lacks an address or an interface, or is not in the snapshot yet.
@@ -212,7 +214,7 @@ func (a *agent) gather(ctx context.Context) (snapshot, error) {
 }
 
 // setLanes sets the devices, and reports those that exist. One will do: WorkerSliceGateways say that the other is down.
-func (a *agent) setLanes(snap snapshot, lanes lanePlans, shares qos.State) (status []v1alpha1.NodeLane, err error) {
+func (a *agent) setLanes(snap snapshot, lanes lanePlans, shares qos.State, chosen course) (status []v1alpha1.NodeLane, err error) {
 	var errs []error
 	for _, plan := range lanes {
 		lane := plan.lane
@@ -225,7 +227,7 @@ func (a *agent) setLanes(snap snapshot, lanes lanePlans, shares qos.State) (stat
 			own = shares
 		}
 		if errs = append(errs, err, qos.Set(a.router.Namespace(), lane, own)); err == nil {
-			status = append(status, snap.laneStatus(lane, a.disk.Rotations[lane]))
+			status = append(status, snap.laneStatus(lane, a.disk.Rotations[lane], chosen))
 		}
 	}
 	if len(errs) == 0 {

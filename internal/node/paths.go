@@ -81,10 +81,13 @@ func (s snapshot) clusters(verdict probe.Verdict) (names []string) {
 	return names
 }
 
-// laneStatus reports a lane that has a device, and a key from some rotation.
-func (s snapshot) laneStatus(lane v1alpha1.Lane, rotation string) v1alpha1.NodeLane {
+// laneStatus reports a lane that has a device, and a key from some rotation. The course is nil if it could not be set.
+func (s snapshot) laneStatus(lane v1alpha1.Lane, rotation string, chosen course) v1alpha1.NodeLane {
 	g := s.gateway(lane)
 	status := v1alpha1.NodeLane{Lane: lane, Gateway: g.Node, Phase: g.Phase, Rotation: rotation, Connected: s.path(ownCluster, lane).Verdict == probe.Alive}
+	if g.Phase == v1alpha1.LaneDraining && (chosen == nil || s.uses(lane, chosen)) {
+		status.Phase = ""
+	}
 	if g.Node == s.node {
 		status.Connected, status.Peers = true, map[string]v1alpha1.LanePath{}
 		for _, peer := range s.peers {
@@ -92,6 +95,13 @@ func (s snapshot) laneStatus(lane v1alpha1.Lane, rotation string) v1alpha1.NodeL
 		}
 	}
 	return status
+}
+
+// uses reports whether a course sends by a lane to any peer that answers there.
+func (s snapshot) uses(lane v1alpha1.Lane, chosen course) bool {
+	return slices.ContainsFunc(s.peers, func(peer v1alpha1.WorkerSliceGateway) bool {
+		return chosen[peer.Name] == lane && s.path(peer.Name, lane).Verdict == probe.Alive
+	})
 }
 
 func lanePath(found probe.Findings) v1alpha1.LanePath {

@@ -90,7 +90,10 @@ func (p *pilot) react() {
 		_ = p.router.Steer(routes(*p.snap, p.lanes, p.course)) // the pass that follows tries again, and reports
 	}
 	// Silence may mean that this node's own tunnel has restarted, and needs its keys.
-	same := func(a, b probe.Path) bool { return a.Findings == b.Findings && a.Signs.Silent == b.Signs.Silent }
+	same := func(a, b probe.Path) bool {
+		a.RoundTrip = b.RoundTrip // it is only reported, and can wait for the next pass by the clock
+		return a.Findings == b.Findings && a.Signs.Silent == b.Signs.Silent
+	}
 	if turned || !maps.EqualFunc(before, p.snap.paths, same) {
 		p.wake()
 	}

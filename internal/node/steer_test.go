@@ -67,3 +67,14 @@ func TestRoutesTakeTheSmallestMTU(t *testing.T) {
 		})
 	}
 }
+
+func TestANodeSaysThatItHasDrainedOnlyOnceItHas(t *testing.T) {
+	s := world("a")
+	s.gateways[0].Phase = v1alpha1.LaneDraining
+	s.paths = map[netip.Addr]probe.Path{s.probeAddress("west", 0): {Findings: probe.Findings{Verdict: probe.Alive}}}
+	for lane, want := range []v1alpha1.LanePhase{"", v1alpha1.LaneDraining} {
+		if got := s.laneStatus(0, "", course{"west": v1alpha1.Lane(lane)}).Phase; got != want {
+			t.Errorf("sending by lane %d, it reports %q", lane, got)
+		}
+	}
+}

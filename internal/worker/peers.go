@@ -3,6 +3,7 @@ package worker
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -57,7 +58,7 @@ func (w *worker) syncPeer(ctx context.Context, peer *v1alpha1.WorkerSliceGateway
 	return kube.Ready{Message: "the cluster answers probes, and its endpoints arrive"}, nil
 }
 
-// isolated reports whether a gateway has stopped answering the other lane's.
+// isolated reports whether a gateway has stopped answering the other lane's, which itself reaches a peer.
 // A node that has died cannot say so, and what it last reported is stale.
 func (w *worker) isolated(ctx context.Context, g v1alpha1.GatewayNode, all []v1alpha1.GatewayNode) bool {
 	var witness v1alpha1.SliceNode
@@ -65,8 +66,9 @@ func (w *worker) isolated(ctx context.Context, g v1alpha1.GatewayNode, all []v1a
 	if i < 0 || g.Phase != "" || w.Get(ctx, client.ObjectKey{Name: all[i].Node}, &witness, client.UnsafeDisableDeepCopy) != nil {
 		return false
 	}
-	seen := plan.Node{Report: &witness}.Lane(g.Lane)
-	return seen.Gateway == g.Node && !seen.Connected
+	seen, own := plan.Node{Report: &witness}.Lane(g.Lane), plan.Node{Report: &witness}.Lane(all[i].Lane)
+	sound := slices.ContainsFunc(slices.Collect(maps.Values(own.Peers)), func(p v1alpha1.LanePath) bool { return p.State.Works() })
+	return sound && seen.Gateway == g.Node && !seen.Connected
 }
 
 // laneFaults reports whether any lane to a peer works, and says why the first that does not, does not.

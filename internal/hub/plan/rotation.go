@@ -18,6 +18,9 @@ const ReasonSilent = "Silent"
 // defaultKeyInterval matches the default of the Project's schema.
 const defaultKeyInterval = 720 * time.Hour
 
+// lanePatience is how long a rotation allows for each lane.
+const lanePatience = 30 * time.Minute
+
 // Recyclers are a project's WorkerSliceGwRecyclers, by name.
 type Recyclers map[string]*v1alpha1.WorkerSliceGwRecycler
 
@@ -28,9 +31,10 @@ func (p Project) Rotation(recyclers Recyclers, now time.Time) *v1alpha1.KeyRotat
 	switch {
 	case Running(r):
 		r.WaitingFor, r.Skipped = p.behind(r, recyclers)
-		if len(r.WaitingFor) > 0 {
+		if len(r.WaitingFor) > 0 && now.Before(RotationDeadline(r)) {
 			return r
 		}
+		r.WaitingFor, r.Skipped = nil, slices.Sorted(slices.Values(append(r.Skipped, r.WaitingFor...)))
 		if next := v1alpha1.Lane(len(r.Rotations)); next < v1alpha1.Lanes {
 			r.Rotations = append(r.Rotations, v1alpha1.LaneRotation{Lane: next, ID: r.Rotations.Of(0)})
 			r.WaitingFor = slices.DeleteFunc(p.covered(r), func(name string) bool { return slices.Contains(r.Skipped, name) })
@@ -54,6 +58,12 @@ func (p Project) Rotation(recyclers Recyclers, now time.Time) *v1alpha1.KeyRotat
 
 // Running reports whether a rotation has started and not completed.
 func Running(r *v1alpha1.KeyRotation) bool { return r != nil && r.CompletedAt == nil }
+
+// RotationDeadline returns when the current lane stops waiting for clusters that are alive, so that one
+// of them cannot keep the project's keys for ever. Each worker still guards its own last good lane.
+func RotationDeadline(r *v1alpha1.KeyRotation) time.Time {
+	return r.StartedAt.Add(time.Duration(len(r.Rotations)) * lanePatience)
+}
 
 // RotationDue returns when the interval calls for a rotation, if none is running.
 func RotationDue(project *v1alpha1.Project) time.Time {

@@ -137,3 +137,13 @@ func TestRecycle(t *testing.T) {
 		})
 	}
 }
+
+func TestNoClusterHoldsUpARotationForEver(t *testing.T) {
+	p := project(both())
+	p.Status.KeyRotation = &v1alpha1.KeyRotation{StartedAt: at(1000), Rotations: lanes("a")}
+	recyclers := Recyclers{"east": {Status: v1alpha1.WorkerSliceGwRecyclerStatus{Rotations: lanes("a")}}}
+	got := p.Rotation(recyclers, at(1000).Add(lanePatience))
+	if len(got.Rotations) != 2 || !slices.Equal(got.Skipped, []string{"west"}) {
+		t.Errorf("got %+v, want lane 1 ordered and west skipped", got)
+	}
+}

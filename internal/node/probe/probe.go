@@ -102,6 +102,7 @@ func (p *Prober) Set(want State) {
 		path := p.add(address)
 		if path.Keys != target.Keys && path.Keys != "" && path.Verdict == Alive {
 			path.Verdict = ""
+			p.changed()
 		}
 		path.Target, path.pace, path.rest = target, target.Pace, min(path.rest, target.Pace)
 	}

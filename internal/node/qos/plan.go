@@ -7,6 +7,7 @@
 package qos
 
 import (
+	"hash/crc32"
 	"maps"
 	"slices"
 
@@ -62,9 +63,10 @@ func Plan(uplinkKbps int64, profiles map[string]*v1alpha1.QoSProfile) State {
 	if uplinkKbps == 0 {
 		state.Kbps = unlimitedKbps
 	}
-	for i, name := range slices.Sorted(maps.Keys(profiles)) {
+	taken := map[uint32]bool{}
+	for _, name := range slices.Sorted(maps.Keys(profiles)) {
 		profile := ptr.Deref(profiles[name], v1alpha1.QoSProfile{})
-		class := Class{Handle: rootClass + 1 + uint32(i), CeilingKbps: state.Kbps, Priority: ptr.Deref(profile.Priority, v1alpha1.DefaultPriority)}
+		class := Class{Handle: freeHandle(name, taken), CeilingKbps: state.Kbps, Priority: ptr.Deref(profile.Priority, v1alpha1.DefaultPriority)}
 		if profile.BandwidthCeilingKbps > 0 {
 			class.CeilingKbps = min(int64(profile.BandwidthCeilingKbps), state.Kbps)
 		}
@@ -73,4 +75,15 @@ func Plan(uplinkKbps int64, profiles map[string]*v1alpha1.QoSProfile) State {
 		state.Classes[name] = class
 	}
 	return state
+}
+
+// freeHandle takes a handle that follows from a slice's name, so that the slice keeps its queue and its counts as others come and go.
+// Its minor number also names that queue, and the kernel keeps those from 0x8000 up for itself.
+func freeHandle(slice string, taken map[uint32]bool) uint32 {
+	for n := crc32.ChecksumIEEE([]byte(slice)); ; n++ {
+		if handle := rootClass + 1 + n%0x7ff0; !taken[handle] {
+			taken[handle] = true
+			return handle
+		}
+	}
 }

@@ -34,3 +34,11 @@ func TestPlan(t *testing.T) {
 		})
 	}
 }
+
+func TestASliceKeepsItsClass(t *testing.T) {
+	alone := Plan(1000, map[string]*v1alpha1.QoSProfile{"shop": nil}).Classes
+	among := Plan(1000, map[string]*v1alpha1.QoSProfile{"bank": nil, "shop": nil}).Classes
+	if alone["shop"].Handle != among["shop"].Handle || among["bank"].Handle == among["shop"].Handle {
+		t.Errorf("got %v and then %v", alone, among)
+	}
+}

@@ -17,8 +17,11 @@ const (
 	drainTime = 3 * time.Second
 	// proveTime covers a handshake between two nodes that must be tried again, which WireGuard does after 5 s.
 	proveTime = 6 * time.Second
-	// standoffTime is how long lane 0 stays drained while it waits for lane 1.
-	standoffTime = 30 * time.Second
+	// drainPatience is how long a drain waits for a node. While it lasts, no peer can change its other lane.
+	drainPatience = 30 * time.Second
+	// pauseTime follows a drain that was given up, and is twice as long on lane 1.
+	// So of two clusters that started on different lanes at once, one goes first next time.
+	pauseTime = 5 * time.Second
 )
 
 // Situation is all that a cluster's lanes depend on.
@@ -57,27 +60,39 @@ func Lanes(s Situation) (step LaneStep) {
 			all[lane].Node = name
 		}
 	}
-	if lane, ok := s.due(all); ok {
-		step.Wait, step.Recheck = s.advance(&all, lane)
+	// A lane that is held up does not hold up the other, whose move may be the cure.
+	for _, lane := range s.due(all) {
+		before := all[lane]
+		wait, recheck := s.advance(&all, lane)
+		if all[lane] != before {
+			step.Wait, step.Recheck = wait, recheck
+			break
+		}
+		step.Wait, step.Recheck = cmp.Or(step.Wait, wait), cmp.Or(step.Recheck, recheck)
+	}
+	if all[0].Node == "" {
+		step.Wait = "no node can be a gateway; check the skein-node pods, and the Cluster's spec.gateway.nodeSelector"
 	}
 	step.Gateways = slices.DeleteFunc(all[:], func(g v1alpha1.GatewayNode) bool { return g.Node == "" })
 	return step
 }
 
-// due returns the lane to work on: one that is in a phase, or else needs new keys, or else a
-// move. Lane 1 moves first, so that when both are on one node, the lane in use can stay.
-func (s Situation) due(all lanes) (v1alpha1.Lane, bool) {
-	for _, need := range []func(v1alpha1.GatewayNode) bool{func(g v1alpha1.GatewayNode) bool { return g.Phase != "" }, s.needsKeys} {
-		if i := slices.IndexFunc(all[:], need); i >= 0 && all[i].Node != "" {
-			return all[i].Lane, true
+// due returns the lanes to work on: the one that is in a phase, or else those that need new keys, and then
+// those that need a move. Lane 1 moves first, so that when both are on one node, the lane in use can stay.
+func (s Situation) due(all lanes) (due []v1alpha1.Lane) {
+	for _, g := range all {
+		if g.Node != "" && g.Phase != "" {
+			return []v1alpha1.Lane{g.Lane}
+		} else if g.Node != "" && s.needsKeys(g) {
+			due = append(due, g.Lane)
 		}
 	}
 	for _, g := range slices.Backward(all[:]) {
-		if g.Node != s.destination(all, g.Lane) {
-			return g.Lane, true
+		if g.Node != s.destination(all, g.Lane) && !slices.Contains(due, g.Lane) {
+			due = append(due, g.Lane)
 		}
 	}
-	return 0, false
+	return due
 }
 
 func (s Situation) needsKeys(g v1alpha1.GatewayNode) bool {
@@ -88,57 +103,82 @@ func (s Situation) destination(all lanes, lane v1alpha1.Lane) string {
 	return cmp.Or(s.best(lane, all[lane].Node, all[lane.Other()].Node), all[lane].Node)
 }
 
+// advance changes a lane if it can, and says what it waits for next.
 func (s Situation) advance(all *lanes, lane v1alpha1.Lane) (wait string, recheck time.Duration) {
 	g, destination := &all[lane], s.destination(*all, lane)
-	enter := func(phase v1alpha1.LanePhase) {
-		if g.Phase, g.Since = phase, new(metav1.NewMicroTime(s.Now)); phase == "" {
-			g.Since = nil
-		}
-	}
-	left := func(d time.Duration) time.Duration {
-		if g.Since == nil {
-			return 0
-		}
-		return max(g.Since.Add(d).Sub(s.Now), 0)
-	}
+	moves, pause := destination != g.Node, pauseTime*time.Duration(1+lane)
 	if g.Phase == v1alpha1.LaneProving {
-		wait = fmt.Sprintf("lane %d is being proved", lane)
-		if n := s.firstNode(*g, func(l v1alpha1.NodeLane) bool { return !l.Connected || l.Rotation != cmp.Or(g.Rotation, l.Rotation) }); n != "" {
-			return fmt.Sprintf("%s, and node %s has yet to reach its gateway; if this lasts, check that node's skein-node pod", wait, n), 0
-		} else if left(proveTime) > 0 {
-			return wait, left(proveTime)
+		if moves { // it is drained already, and its new node may be why it cannot be proved
+			g.Node = destination
+			s.enter(g, v1alpha1.LaneProving)
 		}
-		enter("")
+		return s.prove(g)
+	}
+	switch obstacle := s.obstacle(*all, lane); {
+	case !moves && !s.needsKeys(*g):
+		g.Phase, g.Since = "", nil
 		return "", 0
+	case moves && g.Phase == "" && !s.HubAway && s.idle(*g):
+		g.Node = destination
+		return "", 0
+	case obstacle != "":
+		if g.Phase != "" {
+			s.enter(g, "")
+		}
+		return fmt.Sprintf("lane %d cannot be drained, because %s", lane, obstacle), 0
+	case g.Phase == "" && s.left(*g, pause) > 0:
+		return fmt.Sprintf("lane %d could not be drained, and will be tried again", lane), s.left(*g, pause)
+	case g.Phase == "":
+		s.enter(g, v1alpha1.LaneDraining)
 	}
 
-	obstacle := s.obstacle(*all, lane)
-	switch {
-	case !s.needsKeys(*g) && destination == g.Node:
-		enter("")
-	case !s.needsKeys(*g) && g.Phase == "" && !s.HubAway && len(s.reached(*g)) == 0:
-		g.Node = destination // nothing uses the lane
-	case obstacle != "":
-		// Two clusters may start on different lanes at the same moment. The one on lane 1 gives way.
-		if lane == 1 || left(standoffTime) == 0 {
-			enter("")
+	wait = fmt.Sprintf("lane %d is draining", lane)
+	switch n := s.firstNode(*g, func(l v1alpha1.NodeLane) bool { return l.Phase != v1alpha1.LaneDraining }); {
+	case s.left(*g, drainTime) > 0:
+		return wait, s.left(*g, drainTime)
+	case n != "":
+		if recheck = s.left(*g, drainPatience); recheck == 0 {
+			s.enter(g, "")
 		}
-		return fmt.Sprintf("lane %d cannot be drained, because %s", lane, obstacle), left(standoffTime)
-	case g.Phase == "":
-		enter(v1alpha1.LaneDraining)
-		fallthrough
-	default:
-		wait = fmt.Sprintf("lane %d is draining", lane)
-		if n := s.firstNode(*g, func(l v1alpha1.NodeLane) bool { return l.Phase != v1alpha1.LaneDraining }); left(drainTime) > 0 {
-			return wait, left(drainTime)
-		} else if n != "" {
-			return fmt.Sprintf("%s, and node %s has yet to leave it; if this lasts, check that node's skein-node pod", wait, n), 0
-		}
-		g.Node, g.Rotation = destination, cmp.Or(s.Orders.Rotations.Of(lane), g.Rotation)
-		enter(v1alpha1.LaneProving)
-		return fmt.Sprintf("lane %d is being proved", lane), proveTime
+		return fmt.Sprintf("%s, and node %s has yet to leave it; if this lasts, check that node's skein-node pod", wait, n), recheck
 	}
+	g.Node, g.Rotation = destination, cmp.Or(s.Orders.Rotations.Of(lane), g.Rotation)
+	s.enter(g, v1alpha1.LaneProving)
+	return s.prove(g)
+}
+
+// prove has no time limit, because a node that lacks the lane's keys would lose all that is sent to it there.
+func (s Situation) prove(g *v1alpha1.GatewayNode) (wait string, recheck time.Duration) {
+	wait = fmt.Sprintf("lane %d is being proved", g.Lane)
+	if left := s.left(*g, proveTime); left > 0 {
+		return wait, left
+	}
+	if n := s.firstNode(*g, func(l v1alpha1.NodeLane) bool { return !l.Connected || l.Rotation != cmp.Or(g.Rotation, l.Rotation) }); n != "" {
+		return fmt.Sprintf("%s, and node %s has yet to reach its gateway, %s; if this lasts, check their skein-node pods, or cordon the gateway", wait, n, g.Node), 0
+	}
+	g.Phase, g.Since = "", nil
 	return "", 0
+}
+
+func (s Situation) enter(g *v1alpha1.GatewayNode, phase v1alpha1.LanePhase) {
+	g.Phase, g.Since = phase, new(metav1.NewMicroTime(s.Now))
+}
+
+// left returns how much of some time, counted from the start of a lane's phase, is still to pass.
+func (s Situation) left(g v1alpha1.GatewayNode, d time.Duration) time.Duration {
+	if g.Since == nil {
+		return 0
+	}
+	return max(g.Since.Add(d).Sub(s.Now), 0)
+}
+
+// idle reports whether a lane's gateway says that it reaches no peer. An agent that says nothing may still carry traffic.
+func (s Situation) idle(g v1alpha1.GatewayNode) bool {
+	n, _ := s.node(g.Node)
+	if status := n.Lane(g.Lane); status.Gateway != g.Node {
+		return status.Gateway == "" && n.Lane(g.Lane.Other()).Gateway != "" // it reports, and has no device for this lane
+	}
+	return len(s.reached(g)) == 0
 }
 
 // obstacle says why the other lane cannot take over all that a lane carries. A peer that neither reaches is no obstacle.

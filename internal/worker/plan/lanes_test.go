@@ -119,7 +119,14 @@ func TestLanes(t *testing.T) {
 		{"new keys come to one lane at a time", newCluster("a a", up("a")), edits{rotate(0, 1)}, "a- a, a1+ a, a1 a, a1 a-, a1 a1+, a1 a1", ""},
 		{"a peer that is off holds nothing up", newCluster("a a", up("a")), edits{rotate(0), west("Down", "Down")}, "a- a, a1+ a, a1 a", ""},
 		{"one that has not heard of lane 0's keys does", newCluster("a a", up("a")), edits{rotate(1), west("Down", "Up")}, "a a", "last good lane"},
-		{"and so does an agent that is stuck", newCluster("a a", up("a"), up("b", cordoned)), edits{rotate(0), func(c *cluster) { c.stuck = "b" }}, "a- a", "node b has yet to leave"},
+		{"and so does an agent that is stuck", newCluster("a a", up("a"), up("b", cordoned)), edits{rotate(0), func(c *cluster) { c.stuck = "b" }}, "a- a, a a, a- a", "node b has yet to leave"},
+		{"a broken lane moves although new keys wait for it", newCluster("a b", up("a"), up("b", cordoned), up("c")), edits{rotate(0), west("Up", "Down")}, "a c", "last good lane"},
+		{"a gateway whose agent reports no lanes is not taken for idle", newCluster("a b", up("a", cordoned), up("b")), edits{func(c *cluster) {
+			c.stuck, c.Nodes[0].Report.Status.Lanes = "a", nil
+		}}, "a b", "node a does not reach"},
+		{"a lane that is being proved can move again", newCluster("a b", up("a", cordoned), up("b"), up("c")), edits{func(c *cluster) {
+			c.Current[0].Phase = v1alpha1.LaneProving
+		}}, "c+ b, c b", ""},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			c := tc.start

@@ -232,8 +232,8 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   skipped:
-                    description: Skipped are the silent clusters. Each rotates its
-                      keys when it is back.
+                    description: Skipped are the clusters that are silent, or took
+                      too long. Each rotates its keys when it can.
                     items:
                       description: Name is the name of a cluster or a namespace.
                       maxLength: 63

@@ -168,7 +168,8 @@ spec:
                       type: boolean
                     gateway:
                       description: Gateway and Phase are those that the node has acted
-                        on.
+                        on. The phase is Draining only once the node has left the
+                        lane.
                       type: string
                     lane:
                       description: Lane numbers a node's WireGuard devices. A packet

@@ -270,7 +270,8 @@ spec:
                         lane must be from.
                       type: string
                     since:
-                      description: Since is when the phase began.
+                      description: Since is when the phase began or, with no phase,
+                        when a drain was given up.
                       format: date-time
                       pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
