@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -110,6 +111,24 @@ func (l *Lab) AwaitHealthy() {
 	})
 	for _, c := range l.Clusters() {
 		l.Await(c.Context+" to be healthy", c.healthy)
+	}
+}
+
+// MustNotHavePanicked fails if a container of Skein's last ended, since some time, as Go does on a panic.
+// Kubernetes restarts it so quickly that nothing else may show.
+func (l *Lab) MustNotHavePanicked(since time.Time) {
+	l.t.Helper()
+	const panicked = 2
+	for _, c := range l.Clusters() {
+		var pods corev1.PodList
+		l.Must(c.List(l.ctx, &pods, client.InNamespace(v1alpha1.SystemNamespace)))
+		for _, pod := range pods.Items {
+			for _, container := range pod.Status.ContainerStatuses {
+				if end := container.LastTerminationState.Terminated; end != nil && end.ExitCode == panicked && end.FinishedAt.After(since) {
+					l.t.Errorf("%s panicked; see `kubectl --context %s -n %s logs --previous %[1]s`", pod.Name, c.Context, pod.Namespace)
+				}
+			}
+		}
 	}
 }
 

@@ -80,7 +80,6 @@ func (f *Flood) Holds(leastKbps, mostKbps int) error {
 	if n := len(rates); n < 2 || slices.Min(rates[n-2:]) < leastKbps || slices.Max(rates[n-2:]) > mostKbps {
 		return fmt.Errorf("%s got %v kbit/s, want the last two from %d to %d", f.receiver, rates, leastKbps, mostKbps)
 	}
-	f.receiver.cluster.lab.t.Logf("%s got %v kbit/s", f.receiver, rates[len(rates)-2:])
 	return nil
 }
 

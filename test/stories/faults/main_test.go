@@ -5,6 +5,7 @@ package faults
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/skein-project/skein/test/harness"
 )
@@ -14,8 +15,11 @@ func TestMain(m *testing.M) { harness.Main(m) }
 // useLab begins a story that ends only when the lab has recovered from it.
 func useLab(t *testing.T) *harness.Lab {
 	t.Helper()
-	lab := harness.UseLab(t)
-	lab.Finally(lab.AwaitHealthy)
+	lab, start := harness.UseLab(t), time.Now()
+	lab.Finally(func() {
+		lab.AwaitHealthy()
+		lab.MustNotHavePanicked(start)
+	})
 	return lab
 }
 

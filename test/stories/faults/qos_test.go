@@ -24,7 +24,8 @@ func TestSlicesDivideANarrowUplink(t *testing.T) {
 	// Without its guarantee, gold would get only what bulk leaves.
 	gold := lab.NewSliceWith("standardQosProfileName: "+profile.Name, "gold", lab.West, lab.North)
 	bulk := lab.NewSliceWith(fmt.Sprintf("qosProfileDetails: {priority: 0, bandwidthGuaranteedKbps: %d}", small), "bulk", lab.West, lab.North)
-	golden, bulky := gold.StartFlood(lab.West, lab.North), bulk.StartFlood(lab.West, lab.North)
+	bulky := bulk.StartFlood(lab.West, lab.North) // first, so that gold never has the link to itself
+	golden := gold.StartFlood(lab.West, lab.North)
 
 	lab.Await("each slice to get its guarantee", func() error {
 		return errors.Join(golden.Holds(large*9/10, uplink), bulky.Holds(small*9/10, uplink))
