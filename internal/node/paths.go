@@ -1,6 +1,7 @@
 package node
 
 import (
+	"maps"
 	"net/netip"
 	"slices"
 
@@ -51,7 +52,7 @@ func probes(s snapshot, p placement, chosen course) probe.State {
 			state.Targets[s.probeAddress(ownCluster, lane)] = own
 		}
 	}
-	delete(state.Targets, netip.Addr{})
+	maps.DeleteFunc(state.Targets, func(address netip.Addr, _ probe.Target) bool { return !address.IsValid() })
 	return state
 }
 

@@ -78,3 +78,13 @@ func TestANodeSaysThatItHasDrainedOnlyOnceItHas(t *testing.T) {
 		}
 	}
 }
+
+func TestAPeerThatHasLeftTheSystemSliceIsNotProbed(t *testing.T) {
+	s := world("a")
+	delete(s.slices[v1alpha1.SystemSlice].Spec.Peers, "west")
+	for address, target := range probes(s, place(s), nil).Targets {
+		if target.Cluster == "west" {
+			t.Errorf("west is probed at %v", address)
+		}
+	}
+}
