@@ -17,8 +17,9 @@ import (
 
 const (
 	// Rounds of changes alternate with as long a rest, whose CPU time is taken off theirs.
-	changeRounds, changesInRound = 4, 10
-	changePace                   = 250 * time.Millisecond
+	// Each lasts 5 s, so that it has one of the passes that the agent makes by the clock.
+	changeRounds, changesInRound = 2, 100
+	changePace                   = 50 * time.Millisecond
 )
 
 // nodeSize is how much one node has to know.

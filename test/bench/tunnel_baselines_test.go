@@ -97,8 +97,8 @@ func (r *tunnelRig) newBaseline(t *testing.T, number byte, hops []hop) *baseline
 	return b
 }
 
-// adopt moves a device from a node to its router, and routes addresses through it.
-func (b *baseline) adopt(t *testing.T, at int, device string, addresses ...netip.Addr) {
+// adopt moves a device from a node to its router, and routes through it to some neighbours.
+func (b *baseline) adopt(t *testing.T, at int, device string, to ...neighbour) {
 	testenv.Await(t, func() error {
 		return b.hops[at].Do(func() error {
 			_, err := net.InterfaceByName(device)
@@ -107,8 +107,8 @@ func (b *baseline) adopt(t *testing.T, at int, device string, addresses ...netip
 	})
 	b.hops[at].ip(t, "link set %s mtu %d netns %s", device, b.mtu, b.routers[at].path)
 	b.routers[at].ip(t, "link set %s up", device)
-	for _, address := range addresses {
-		b.routers[at].ip(t, "route add %s dev %s", address, device)
+	for _, n := range to {
+		b.routers[at].ip(t, "route add %s dev %s", n.leads, device)
 	}
 }
 
@@ -141,16 +141,19 @@ func (b *baseline) startWireGuard(t *testing.T) {
 		cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "wireguard-go"), "--foreground", device)
 		cmd.Dir = t.TempDir()
 		h.run(t, cmd)
-
-		var routed []netip.Addr
-		settings := fmt.Appendf(nil, "set=1\nprivate_key=%x\nlisten_port=%d\n", keys[i][:], b.port)
+		socket := filepath.Join(cmd.Dir, device+".sock")
+		testenv.Await(t, func() error {
+			return configureWireGuard(socket, fmt.Appendf(nil, "private_key=%x\nlisten_port=%d\n", keys[i][:], b.port))
+		})
+		// It cannot learn its MTU once the device has moved. It would then pad full packets, to a size at which it is half as fast.
+		h.ip(t, "link set %s mtu %d", device, b.mtu)
 		for _, n := range b.neighbours(i) {
 			public := keys[n.at].PublicKey()
-			settings = fmt.Appendf(settings, "public_key=%x\nendpoint=%s:%d\nallowed_ip=%s/32\n", public[:], b.hops[n.at].address, b.port, n.leads)
-			routed = append(routed, n.leads)
+			testenv.Must(t, configureWireGuard(socket, fmt.Appendf(nil, "public_key=%x\nendpoint=%s:%d\nallowed_ip=%s/32\n", public[:], b.hops[n.at].address, b.port, n.leads)))
 		}
-		testenv.Await(t, func() error { return configureWireGuard(filepath.Join(cmd.Dir, device+".sock"), settings) })
-		b.adopt(t, i, device, routed...)
+	}
+	for i := range b.hops {
+		b.adopt(t, i, device, b.neighbours(i)...)
 	}
 }
 
@@ -161,7 +164,7 @@ func configureWireGuard(socket string, settings []byte) error {
 		return err
 	}
 	defer conn.Close()
-	if _, err := conn.Write(append(settings, '\n')); err != nil {
+	if _, err := fmt.Fprintf(conn, "set=1\n%s\n", settings); err != nil {
 		return err
 	}
 	answer, err := bufio.NewReader(conn).ReadString('\n')
@@ -191,7 +194,7 @@ func (b *baseline) startOpenVPN(t *testing.T) {
 				--cert %s --key %[5]s --peer-fingerprint %s --cipher AES-256-GCM --data-ciphers AES-256-GCM
 				--tun-mtu %d --mssfix 0 --fast-io --sndbuf 4194304 --rcvbuf 4194304 --txqueuelen 1000`,
 				role, device, b.port+min(i, n.at), b.hops[n.at].address, identity, fingerprint, b.mtu))...))
-			b.adopt(t, i, device, n.leads)
+			b.adopt(t, i, device, n)
 		}
 	}
 }

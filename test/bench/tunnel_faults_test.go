@@ -4,6 +4,7 @@ package bench
 
 import (
 	"fmt"
+	"math"
 	"net"
 	"os/exec"
 	"runtime"
@@ -151,7 +152,6 @@ func measureLostCluster(t *testing.T, results *table) {
 // measureBusyCores gives every core a process that never rests, and fills the tunnels too.
 func measureBusyCores(t *testing.T, results *table) {
 	r := newTunnelRig(t, (*harness.Cluster).OtherNode)
-	const switches, verdicts = "skein_lane_switches_total", "skein_probe_state_changes_total"
 	before := r.agentCounters(t)
 	h := r.observe(t, func() {
 		defer r.load(t)()
@@ -162,32 +162,46 @@ func measureBusyCores(t *testing.T, results *table) {
 		<-time.After(busyFor)
 	})
 	after := r.agentCounters(t)
-	for _, name := range []string{switches, verdicts} {
-		if _, ok := after[name]; !ok {
-			t.Fatalf("no agent has the metric %s", name)
-		}
-	}
 	const at = "every core is busy: "
-	results.judge(at+"lane switches", after[switches]-before[switches], "", atMost(0))
-	results.judge(at+"changes of a path's state", after[verdicts]-before[verdicts], "", atMost(0))
+	results.judge(at+"lane switches", after.growth(t, before, "skein_lane_switches_total"), "", atMost(0))
+	results.judge(at+"changes of a path's state", after.growth(t, before, "skein_probe_state_changes_total"), "", atMost(0))
 	results.note(at+"the longest gap", milliseconds(h.gap), "ms")
 }
 
-// agentCounters sums each of Skein's metrics over its labels and over all agents.
-func (r *tunnelRig) agentCounters(t *testing.T) map[string]float64 {
-	sums := map[string]float64{}
+// counters are the agents' metrics, each named by its series and its node.
+type counters map[string]float64
+
+func (r *tunnelRig) agentCounters(t *testing.T) counters {
+	all := counters{}
 	for _, c := range r.Clusters() {
 		for _, pod := range c.SystemPods("node") {
 			text := r.MustRun("kubectl", "--context", c.Context, "get", "--raw", fmt.Sprintf("/api/v1/namespaces/%s/pods/%s:8080/proxy/metrics", pod.Namespace, pod.Name))
 			for line := range strings.Lines(text) {
 				if words := strings.Fields(line); strings.HasPrefix(line, "skein_") {
-					name, _, _ := strings.Cut(words[0], "{")
-					value, err := strconv.ParseFloat(words[len(words)-1], 64)
+					value, err := strconv.ParseFloat(words[1], 64)
 					testenv.Must(t, err)
-					sums[name] += value
+					all[words[0]+" on "+pod.Spec.NodeName] = value
 				}
 			}
 		}
 	}
-	return sums
+	return all
+}
+
+// growth sums how much a metric has risen, and logs where.
+func (c counters) growth(t *testing.T, earlier counters, name string) (sum float64) {
+	found := false
+	for series, value := range c {
+		if !strings.HasPrefix(series, name+"{") {
+			continue
+		}
+		if found = true; value != earlier[series] {
+			t.Logf("%s went from %v to %v", series, earlier[series], value)
+			sum += math.Abs(value - earlier[series]) // it falls if an agent has restarted
+		}
+	}
+	if !found {
+		t.Fatalf("no agent has the metric %s", name)
+	}
+	return sum
 }
