@@ -59,6 +59,9 @@ func OperatorAddress(systemBlocks []netip.Prefix) netip.AddrPort {
 // operator's, in a piece that no node is given.
 func ProbeAddress(systemBlocks []netip.Prefix, lane v1alpha1.Lane) netip.Addr {
 	addr := OperatorAddress(systemBlocks).Addr()
+	if !addr.IsValid() {
+		return addr // Next would count on from it
+	}
 	for range lane + 1 {
 		addr = addr.Next()
 	}

@@ -1,7 +1,6 @@
 package node
 
 import (
-	"maps"
 	"net/netip"
 	"slices"
 
@@ -52,7 +51,7 @@ func probes(s snapshot, p placement, chosen course) probe.State {
 			state.Targets[s.probeAddress(ownCluster, lane)] = own
 		}
 	}
-	maps.DeleteFunc(state.Targets, func(address netip.Addr, _ probe.Target) bool { return !address.IsValid() })
+	delete(state.Targets, netip.Addr{})
 	return state
 }
 

@@ -44,7 +44,7 @@ const (
 	freshFor     = 30
 	// deadPace is the quickest that a dead path is probed.
 	deadPace = 5
-	// maxSlack bounds how much longer a distant path is waited for.
+	// maxSlack bounds how much longer a distant or stalling path is waited for.
 	maxSlack = 5
 	// window is how long the shortest round trip is looked for.
 	window = 100
@@ -70,6 +70,8 @@ type tracker struct {
 	// shortest is the least round trip of the window, which is age rounds old.
 	shortest time.Duration
 	age      int
+	// lag is the most by which recent answers were later than the round trip. It halves in 44 rounds.
+	lag time.Duration
 }
 
 // begin starts a round, and returns the sizes of its probes. In a hurry, it probes whatever its pace.
@@ -101,8 +103,11 @@ func (t *tracker) hear(size int, draining bool, roundTrip time.Duration) {
 	if t.shortest == 0 || roundTrip < t.shortest {
 		t.shortest = roundTrip
 	}
+	// The first answers may have waited for a handshake.
 	if roundTrip < t.RoundTrip {
-		t.adopt(roundTrip) // the first answer waited for a handshake
+		t.adopt(roundTrip)
+	} else if t.age > 0 {
+		t.lag = max(t.lag, min(roundTrip-t.RoundTrip, maxSlack*round))
 	}
 	t.Verdict, t.Draining, t.Signs = Alive, draining, Signs{Fresh: t.fresh > 0}
 	t.asked, t.doubt = false, 0
@@ -116,8 +121,11 @@ func (t *tracker) end(late bool) {
 		t.doubt++
 	case t.asked:
 		t.doubt += roundWeight
+	default:
+		t.lag -= t.lag / 64
 	}
-	waited := t.doubt/roundWeight - min(int(t.RoundTrip/round), maxSlack)
+	// As with TCP's timer, a path that has been stalling gets longer.
+	waited := t.doubt/roundWeight - min(int((t.RoundTrip+3*t.lag)/round), maxSlack)
 	t.fresh = max(t.fresh-1, 0)
 	t.Signs = Signs{Overdue: waited > 0, Silent: waited >= silentAfter, Fresh: t.fresh > 0}
 	if t.Verdict == Alive && waited >= deadAfter || waited >= unknownAfter {

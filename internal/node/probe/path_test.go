@@ -133,3 +133,21 @@ func TestTwoLostProbesDoNotLowerTheMTU(t *testing.T) {
 		}
 	}
 }
+
+func TestAStallingPathGetsLongerForAWhile(t *testing.T) {
+	roundsToSilence := func(calmRounds int) (rounds int) {
+		path := newTracker(Alive, 1380)
+		path.play(1380, false)
+		path.hear(smallest, false, 150*time.Millisecond)
+		for range calmRounds {
+			path.play(1380, false)
+		}
+		for ; !path.Signs.Silent; rounds++ {
+			path.play(0, false)
+		}
+		return rounds
+	}
+	if soon, later := roundsToSilence(0), roundsToSilence(window); soon != silentAfter+4 || later != silentAfter {
+		t.Errorf("it was silent after %d rounds, and ten seconds later after %d", soon, later)
+	}
+}
