@@ -44,10 +44,10 @@ func (p process) childrenCPU(t *testing.T) time.Duration {
 	testenv.Must(t, err)
 	_, rest, _ := strings.Cut(string(text), ") ")
 	fields := strings.Fields(rest) // from the third of proc_pid_stat(5)
-	var user, system time.Duration
+	var user, system int
 	_, err = fmt.Sscan(fields[16-3]+" "+fields[17-3], &user, &system)
 	testenv.Must(t, err)
-	return (user + system) * 10 * time.Millisecond
+	return time.Duration(user+system) * 10 * time.Millisecond
 }
 
 // peakMegabytes returns the most memory that the process has had resident.
