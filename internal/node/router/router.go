@@ -44,7 +44,7 @@ type State struct {
 	Elsewhere []netip.Prefix
 }
 
-// DrainingTOS, the class CS1, on the answer to a probe asks senders to prefer the other lane.
+// DrainingTOS is the class CS1. On the answer to a probe, it asks senders to prefer the other lane.
 const DrainingTOS = 8 << 2
 
 // Slice is one slice's addresses, and what is done to its packets.
