@@ -121,6 +121,7 @@ func serviceFollowsItsParameters(t *testing.T, r *rig) {
 	// The patch of the Service stands for a webhook, which can give a class only as it becomes a LoadBalancer.
 	r.patch(own, "spec: {kubernetes: {service: {type: ClusterIP, loadBalancerClass: null}}}")
 	r.await(svc, func() bool { return svc.Spec.Type == corev1.ServiceTypeClusterIP })
+	r.await(gw, func() bool { return len(gw.Status.Addresses) == 1 }) // so that losing it shows the next pass
 	r.stopOperator()
 	r.patch(svc, "metadata: {annotations: {theirs: kept}}, spec: {type: LoadBalancer, loadBalancerClass: theirs.test/lb, externalIPs: [192.0.2.8]}")
 	r.patch(own, "spec: {kubernetes: {service: {type: LoadBalancer}}}")
@@ -151,6 +152,7 @@ func scalingIsHandedOver(t *testing.T, r *rig) {
 		t.Errorf("the autoscaler starts from %d pods, want 3", *deployment.Spec.Replicas)
 	}
 	r.patch(deployment, "spec: {replicas: 7}")
+	r.awaitGateway(gw, "Accepted", "Accepted")
 	r.mustWriteNothing()
 
 	r.patch(own, "spec: {kubernetes: null}")
