@@ -1,6 +1,9 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+)
 
 // Cluster is a worker's membership of a project. It lives in the project's
 // namespace on the hub; `skein join` makes it.
@@ -52,7 +55,7 @@ type ClusterGateway struct {
 	// NodeSelector limits the gateways to the nodes that have these labels.
 	// +kubebuilder:validation:MaxProperties=16
 	// +kubebuilder:validation:XValidation:rule="self.all(key, !format.qualifiedName().validate(key).hasValue())",message="has a key that no label can have"
-	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
+	NodeSelector map[string]LabelValue `json:"nodeSelector,omitempty"`
 	// ServiceAnnotations go on each lane's LoadBalancer Service.
 	// +kubebuilder:validation:MaxProperties=64
 	// +kubebuilder:validation:XValidation:rule="self.all(key, !format.qualifiedName().validate(key).hasValue())",message="has a key that no annotation can have"
@@ -68,6 +71,12 @@ type ClusterGateway struct {
 	UplinkKbps int32 `json:"uplinkKbps,omitempty"`
 }
 
+// LabelValue is the value of a label.
+//
+// +kubebuilder:validation:MaxLength=63
+// +kubebuilder:validation:Pattern=`^([a-zA-Z0-9]([-_.a-zA-Z0-9]*[a-zA-Z0-9])?)?$`
+type LabelValue string
+
 // Exposure is how a cluster's gateways are reached.
 //
 // +kubebuilder:validation:Enum=NodeIP;LoadBalancer;None
@@ -81,6 +90,15 @@ const (
 	// ExposeNone is not at all: the gateways dial out.
 	ExposeNone Exposure = "None"
 )
+
+// NodeLabels returns the labels that a gateway node must have.
+func (g ClusterGateway) NodeLabels() labels.Set {
+	set := labels.Set{}
+	for key, value := range g.NodeSelector {
+		set[key] = string(value)
+	}
+	return set
+}
 
 // SliceKbps returns how much of the uplink slices can have. The rest is for WireGuard's headers, and for probes.
 func (g ClusterGateway) SliceKbps() int64 { return int64(g.UplinkKbps) * 93 / 100 }

@@ -23,6 +23,8 @@ const OrdersName = "orders"
 // +kubebuilder:printcolumn:name="Project",type=string,JSONPath=`.spec.project`
 // +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=`.spec.cluster`
 // +kubebuilder:printcolumn:name="Serial",type=integer,JSONPath=`.spec.serial`
+// +kubebuilder:printcolumn:name="Lane 0",type=string,JSONPath=`.status.gatewayNodes[?(@.lane==0)].node`
+// +kubebuilder:printcolumn:name="Lane 1",type=string,JSONPath=`.status.gatewayNodes[?(@.lane==1)].node`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type WorkerOrders struct {
@@ -63,7 +65,7 @@ type WorkerOrdersSpec struct {
 type WorkerOrdersStatus struct {
 	// GatewayNodes are the nodes through which other clusters are reached.
 	GatewayNodes []GatewayNode `json:"gatewayNodes,omitempty"`
-	// LaneWait says what a lane's move or new keys are waiting for.
+	// LaneWait says what a lane's move or new keys are waiting for, or why the gateways are not as the Cluster asks.
 	LaneWait string `json:"laneWait,omitempty"`
 
 	// +listType=map

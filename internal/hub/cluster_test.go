@@ -124,7 +124,7 @@ func (r *rig) testGateways(t *testing.T) {
 
 	t.Run("a cluster's settings reach its worker, and its MTU its peers", func(t *testing.T) {
 		index := &v1alpha1.WorkerOrders{ObjectMeta: named(west.namespace, v1alpha1.OrdersName)}
-		for _, gateway := range []v1alpha1.ClusterGateway{{MTU: 1300, UplinkKbps: 5000, NodeSelector: map[string]string{"edge": "true"}}, {}} {
+		for _, gateway := range []v1alpha1.ClusterGateway{{MTU: 1300, UplinkKbps: 5000, NodeSelector: map[string]v1alpha1.LabelValue{"edge": "true"}}, {}} {
 			r.MustEdit(t, west.cluster, func() { west.cluster.Spec.Gateway = gateway })
 			r.AwaitObject(t, index, func() bool { return equality.Semantic.DeepEqual(index.Spec.Gateway, gateway) })
 			r.AwaitObject(t, peer, func() bool { return peer.Spec.MTU == gateway.MTU })

@@ -175,8 +175,8 @@ func (w *worker) gatewayProblem(ctx context.Context, nodes []plan.Node) error {
 		return err
 	}
 	settings := orders.Spec.Gateway
-	if !slices.ContainsFunc(nodes, func(n plan.Node) bool { return n.Report != nil && n.Eligible(settings) }) {
-		return kube.Waitf("NoGatewayNode", "no node has the labels in the Cluster's spec.gateway.nodeSelector; label a node, or correct the selector")
+	if len(settings.NodeSelector) > 0 && !slices.ContainsFunc(nodes, func(n plan.Node) bool { return n.Report != nil && n.Eligible(settings) }) {
+		return kube.Waitf("NoGatewayNode", "no node has the labels %s; label one, or correct the Cluster's spec.gateway.nodeSelector", settings.NodeLabels())
 	}
 	for _, n := range nodes {
 		if _, err := n.AnnotatedAddress(); err != nil {

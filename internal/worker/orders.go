@@ -42,6 +42,7 @@ func (w *worker) watchOrders(mgr ctrl.Manager) error {
 			Watches(&v1alpha1.WorkerOrders{}, pass, local).
 			Watches(&v1alpha1.SliceNode{}, pass, exceptPods).
 			Watches(&corev1.Node{}, pass).
+			Watches(&corev1.Service{}, pass, laneObjects).
 			Complete(kube.WithStatus(mgr, w.syncStanding)),
 	)
 }
@@ -190,6 +191,9 @@ func (w *worker) syncStanding(ctx context.Context, orders *v1alpha1.WorkerOrders
 	h, err := w.link.hub()
 	step := plan.Lanes(plan.Situation{Now: time.Now(), Orders: orders.Spec, Current: orders.Status.GatewayNodes, Nodes: nodes, HubAway: err != nil})
 	orders.Status.GatewayNodes, orders.Status.LaneWait = step.Gateways, step.Wait
+	if problem := w.gatewayProblem(ctx, nodes); problem != nil && step.Wait == "" {
+		orders.Status.LaneWait = problem.Error()
+	}
 	if step.Recheck > 0 {
 		w.wake.standing.FireAfter(ordersKey, step.Recheck)
 	}

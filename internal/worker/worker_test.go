@@ -151,6 +151,12 @@ func TestWorker(t *testing.T) {
 		env.AwaitObject(t, report, func() bool { return slices.Equal(report.Spec.Gateways, node.Spec.Lanes) })
 	})
 
+	t.Run("the worker says when a selector fits no node", func(t *testing.T) {
+		env.MustEdit(t, index, func() { index.Spec.Gateway.NodeSelector = map[string]v1alpha1.LabelValue{"role": "edge"} })
+		env.AwaitObject(t, orders, func() bool { return strings.Contains(orders.Status.LaneWait, "no node has the labels role=edge") })
+		env.MustEdit(t, index, func() { index.Spec.Gateway.NodeSelector = nil })
+	})
+
 	t.Run("an export waits for its Service, and then reaches the hub", func(t *testing.T) {
 		env.MustCreate(t, export)
 		env.AwaitObject(t, export, func() bool { return meta.IsStatusConditionFalse(export.Status.Conditions, "Valid") })

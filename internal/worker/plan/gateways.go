@@ -16,7 +16,7 @@ const taintScaleDown = "ToBeDeletedByClusterAutoscaler"
 
 // Eligible reports whether the Cluster's selector allows the node to be a gateway.
 func (n Node) Eligible(settings v1alpha1.ClusterGateway) bool {
-	return labels.SelectorFromValidatedSet(settings.NodeSelector).Matches(labels.Set(n.Labels))
+	return labels.SelectorFromValidatedSet(settings.NodeLabels()).Matches(labels.Set(n.Labels))
 }
 
 func (n Node) leaving() bool {

@@ -89,7 +89,7 @@ func TestLanes(t *testing.T) {
 	west := func(lane0, lane1 v1alpha1.PathState) func(*cluster) {
 		return func(c *cluster) { c.west = [...]v1alpha1.PathState{lane0, lane1} }
 	}
-	edge := func(c *cluster) { c.Orders.Gateway.NodeSelector = map[string]string{"role": "edge"} }
+	edge := func(c *cluster) { c.Orders.Gateway.NodeSelector = map[string]v1alpha1.LabelValue{"role": "edge"} }
 	hubAway := func(c *cluster) { c.HubAway = true }
 	type edits = []func(*cluster)
 	for _, tc := range []struct {

@@ -128,6 +128,9 @@ spec:
                     type: integer
                   nodeSelector:
                     additionalProperties:
+                      description: LabelValue is the value of a label.
+                      maxLength: 63
+                      pattern: ^([a-zA-Z0-9]([-_.a-zA-Z0-9]*[a-zA-Z0-9])?)?$
                       type: string
                     description: NodeSelector limits the gateways to the nodes that
                       have these labels.

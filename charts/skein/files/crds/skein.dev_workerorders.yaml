@@ -26,6 +26,12 @@ spec:
     - jsonPath: .spec.serial
       name: Serial
       type: integer
+    - jsonPath: .status.gatewayNodes[?(@.lane==0)].node
+      name: Lane 0
+      type: string
+    - jsonPath: .status.gatewayNodes[?(@.lane==1)].node
+      name: Lane 1
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
       type: string
@@ -87,6 +93,9 @@ spec:
                     type: integer
                   nodeSelector:
                     additionalProperties:
+                      description: LabelValue is the value of a label.
+                      maxLength: 63
+                      pattern: ^([a-zA-Z0-9]([-_.a-zA-Z0-9]*[a-zA-Z0-9])?)?$
                       type: string
                     description: NodeSelector limits the gateways to the nodes that
                       have these labels.
@@ -282,7 +291,7 @@ spec:
                 type: array
               laneWait:
                 description: LaneWait says what a lane's move or new keys are waiting
-                  for.
+                  for, or why the gateways are not as the Cluster asks.
                 type: string
             type: object
         required:
