@@ -149,6 +149,20 @@ func TestTunnelsHealAlone(t *testing.T) {
 	heal("a reboot")
 }
 
+// awaitMTU waits until each node's route to the other cluster has an MTU, or with "" none.
+func (w *network) awaitMTU(t *testing.T, want string) {
+	t.Helper()
+	for n, to := range map[*testNode]string{w.e1: "10.1.16.0/20", w.e2: "10.1.16.0/20", w.w1: "10.1.0.0/20"} {
+		testenv.Await(t, func() error {
+			route := n.router().run(t, "ip route show table 110 "+to)
+			if _, got, _ := strings.Cut(route, "mtu"); strings.TrimSpace(got) != want {
+				return fmt.Errorf("%s has route %s, want MTU %q", n.name, route, want)
+			}
+			return nil
+		})
+	}
+}
+
 func TestLargeTransfersCrossANarrowPath(t *testing.T) {
 	t.Parallel()
 	for name, rules := range map[string][]string{
@@ -160,22 +174,10 @@ func TestLargeTransfersCrossANarrowPath(t *testing.T) {
 			w := newNetwork(t)
 			early, _ := w.e2.mustDial(t, w1Pod+":3000")
 			w.internet.run(t, append(rules, "ip route replace 192.168.1.0/24 dev e1 mtu 1300", "ip route replace 192.168.3.0/24 dev w1 mtu 1300")...)
-			awaitMTU := func(want string) {
-				t.Helper()
-				for n, to := range map[*testNode]string{w.e1: "10.1.16.0/20", w.e2: "10.1.16.0/20", w.w1: "10.1.0.0/20"} {
-					testenv.Await(t, func() error {
-						route := n.router().run(t, "ip route show table 110 "+to)
-						if _, got, _ := strings.Cut(route, "mtu"); strings.TrimSpace(got) != want {
-							return fmt.Errorf("%s has route %s, want MTU %q", n.name, route, want)
-						}
-						return nil
-					})
-				}
-			}
 			narrowed := time.Now()
 			testenv.Must(t, echo(early, 4<<20))
 			t.Logf("an open connection recovered after %v", time.Since(narrowed))
-			awaitMTU("1232")
+			w.awaitMTU(t, "1232")
 
 			for n, to := range map[*testNode]string{w.e2: w1Pod, w.w1: e1Pod} {
 				conn, _ := n.mustDial(t, to+":3000")
@@ -190,7 +192,7 @@ func TestLargeTransfersCrossANarrowPath(t *testing.T) {
 			}
 
 			w.internet.run(t, "ip route replace 192.168.1.0/24 dev e1", "ip route replace 192.168.3.0/24 dev w1")
-			awaitMTU("")
+			w.awaitMTU(t, "")
 		})
 	}
 }

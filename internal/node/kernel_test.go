@@ -246,29 +246,17 @@ func (w *network) checkShaping(t *testing.T) {
 }
 
 func (w *network) checkNarrowPath(t *testing.T) {
-	awaitMTU := func(want string) {
-		t.Helper()
-		for n, to := range map[*testNode]string{w.e1: "10.1.16.0/20", w.e2: "10.1.16.0/20", w.w1: "10.1.0.0/20"} {
-			testenv.Await(t, func() error {
-				route := n.router().run(t, "ip route show table 110 "+to)
-				if _, got, _ := strings.Cut(route, "mtu"); strings.TrimSpace(got) != want {
-					return fmt.Errorf("%s has route %s, want MTU %q", n.name, route, want)
-				}
-				return nil
-			})
-		}
-	}
 	early, _ := w.e2.mustDial(t, w1Pod+":3000")
 	w.internet.run(t, "ip route replace 192.168.1.0/24 dev e1 mtu 1300", "ip route replace 192.168.3.0/24 dev w1 mtu 1300")
 	testenv.Must(t, echo(early, 256<<10))
-	awaitMTU("1232")
+	w.awaitMTU(t, "1232")
 	w.mustEchoEachWay(t, 1<<20)
 	// The kernel lets its packets be fragmented, which is how they pass between two of its devices.
 	within, _ := w.e2.mustDial(t, e1Pod+":3000")
 	testenv.Must(t, echo(within, 256<<10))
 
 	w.internet.run(t, "ip route replace 192.168.1.0/24 dev e1", "ip route replace 192.168.3.0/24 dev w1")
-	awaitMTU("")
+	w.awaitMTU(t, "")
 }
 
 func (w *network) checkUserspace(t *testing.T) {
